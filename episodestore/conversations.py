@@ -1,0 +1,57 @@
+"""What goes into the store, whether a reader made it from a file or a caller passed it in."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+Role = Literal["user", "assistant", "system", "tool"]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image that came with a message, not yet checked."""
+
+    data: bytes
+    caption: str | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    """A turn to be."""
+
+    role: Role
+    content: str
+    name: str | None = None
+    # The same in every reading of the source. Messages without one are matched by their words.
+    id: str | None = None
+    # Aware. A message without one takes the time of the message before it.
+    timestamp: datetime | None = None
+    pictures: tuple[Picture, ...] = ()
+
+
+@dataclass
+class Conversation:
+    """A conversation as a source tells it, or a part of a long one."""
+
+    format: str
+    messages: list[Message]
+    id: str | None = None
+    # The source's ids name one conversation in the world, as UUIDs do and row numbers do not.
+    id_is_unique: bool = False
+    # These messages carry on the conversation read just before, in this reading or the last one.
+    continues: bool = False
+    # Forks and resumed sessions in this format repeat another conversation's messages.
+    may_copy_history: bool = False
+    title: str | None = None
+    # Stands in for a title, and so never replaces one.
+    fallback_title: str | None = None
+    project: str | None = None
+    # The source's id of the conversation that this one is a fork, subagent or thread of.
+    parent_id: str | None = None
+    # The first message's time, if it has none of its own.
+    started_at: datetime | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    # Where in an archive it was found.
+    member: str | None = None
+    # The session's object in one of our own JSON exports, with its positions and boundaries.
+    exported: dict[str, Any] | None = None

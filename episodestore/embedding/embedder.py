@@ -1,0 +1,93 @@
+"""Turn texts into unit vectors, the same text always into the same one."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from episodestore.embedding.loading import DEFAULT_NAMES, load_model
+from episodestore.embedding.vectors import Vector, unit
+from episodestore.errors import ModelError
+from episodestore.settings import DEFAULT_MODEL, EmbeddingSettings
+
+# Spares the tokenizer megabytes of text that no window would reach.
+MOST_CHARACTERS_A_TOKEN = 16
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """All that decides a text's vector. The file records it, so that two models never mix."""
+
+    model: str
+    window_tokens: int
+    query_prefix: str
+    passage_prefix: str
+
+    @classmethod
+    def of(cls, settings: EmbeddingSettings) -> Self:
+        model = DEFAULT_MODEL if settings.model in DEFAULT_NAMES else settings.model
+        return cls(model, settings.window_tokens, settings.query_prefix, settings.passage_prefix)
+
+
+class Embedder:
+    def __init__(self, spec: ModelSpec, cache_dir: Path) -> None:
+        self.spec = spec
+        self._model = load_model(spec.model, cache_dir)
+        backend: Any = self._model.model
+        self._tokenizer = backend.tokenizer
+        self._window = min(spec.window_tokens, self._tokenizer.truncation["max_length"])
+        self._tokenizer.enable_truncation(self._window)
+
+    def embed_query(self, text: str) -> Vector:
+        return self.embed_window(self.spec.query_prefix + text)
+
+    def embed_passages(
+        self, passages: Sequence[tuple[str, int]], threads: int
+    ) -> list[list[Vector]]:
+        """For each (text, most windows), a vector for each window of the text."""
+        threads = min(threads or _usable_cores(), len(passages))
+        if threads <= 1:
+            return [self._embed_passage(passage) for passage in passages]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(self._embed_passage, passages))
+
+    def embed_window(self, text: str) -> Vector:
+        # One text a call: a quantised model's output depends on the rest of its batch.
+        (vector,) = self._model.embed([text[: self._window * MOST_CHARACTERS_A_TOKEN]])
+        if not np.isfinite(vector).all() or not vector.any():
+            raise ModelError(f"the model {self.spec.model} gave a vector with no direction")
+        return unit(vector.astype(np.float32))
+
+    def _embed_passage(self, passage: tuple[str, int]) -> list[Vector]:
+        prefix = self.spec.passage_prefix
+        return [self.embed_window(prefix + window) for window in self._windows(*passage)]
+
+    def _windows(self, text: str, most: int) -> list[str]:
+        if most == 1 or len(text) < self._window:
+            return [text]
+        first = self._tokenizer.encode(text[: most * self._window * MOST_CHARACTERS_A_TOKEN])
+        if not first.overflowing:
+            return [text]
+        windows = []
+        for encoding in [first, *first.overflowing][:most]:
+            spans = [(start, end) for start, end in encoding.offsets if end > start]
+            if spans:
+                windows.append(text[spans[0][0] : spans[-1][1]])
+        return windows or [text]
+
+
+@lru_cache(maxsize=2)
+def shared_embedder(spec: ModelSpec, cache_dir: Path) -> Embedder:
+    """Stores in one process share a loaded model: it has no state, and is slow to load."""
+    return Embedder(spec, cache_dir)
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

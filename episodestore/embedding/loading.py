@@ -1,0 +1,106 @@
+"""Find a model by name or folder, fetch it if need be, and load it through fastembed."""
+
+import json
+import logging
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from episodestore.errors import ModelError
+from episodestore.settings import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+log = logging.getLogger(__name__)
+
+DEFAULT_NAMES = (DEFAULT_MODEL, f"sentence-transformers/{DEFAULT_MODEL}")
+# fastembed's own copy is float32 only. This one's quantised file is twice as fast and ranks as well.
+DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_FILE = "onnx/model_quantized.onnx"
+DEFAULT_DIMENSIONS = 384
+ONNX_FILES = ("model.onnx", "onnx/model.onnx", "model_quantized.onnx", DEFAULT_FILE)
+
+_registering = threading.Lock()
+
+
+def disable_telemetry() -> None:
+    """Call before importing fastembed: its dependencies phone home unless told not to."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+def load_model(name: str, cache_dir: Path) -> "TextEmbedding":
+    """Load a single-threaded model; callers get their parallelism from calling it in threads."""
+    disable_telemetry()
+    try:
+        from fastembed import TextEmbedding
+
+        if Path(name).is_absolute():
+            folder = Path(name)
+            name = _register_folder(folder)
+        else:
+            if name in DEFAULT_NAMES:
+                name = _register(DEFAULT_MODEL, DEFAULT_FILE, DEFAULT_DIMENSIONS)
+            folder = _fetch(name, cache_dir)
+        return TextEmbedding(name, str(cache_dir), threads=1, specific_model_path=str(folder))
+    except Exception as error:  # the hub, the tokenizer and onnxruntime share no base class
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(f"cannot load the model {name}: {cause}") from error
+
+
+def find_onnx_file(folder: Path) -> str:
+    if not folder.is_dir():
+        raise ModelError("no such folder")
+    for file in ONNX_FILES:
+        if (folder / file).is_file():
+            return file
+    raise ModelError(f"the folder has none of {', '.join(ONNX_FILES)}")
+
+
+def _register_folder(folder: Path) -> str:
+    file = find_onnx_file(folder)
+    dimensions = json.loads((folder / "config.json").read_bytes())["hidden_size"]
+    pooling = folder / "1_Pooling" / "config.json"  # where sentence-transformers records it
+    by_cls = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+    return _register(str(folder), file, dimensions, "CLS" if by_cls else "MEAN")
+
+
+def _register(name: str, file: str, dimensions: int, pooling: str = "MEAN") -> str:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    name = f"episodestore/{name}"
+    with _registering:
+        if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
+            source = ModelSource(hf=DEFAULT_REPOSITORY)  # required, but never read for a folder
+            TextEmbedding.add_custom_model(
+                name, PoolingType(pooling), True, source, dimensions, file
+            )
+    return name
+
+
+def _fetch(name: str, cache_dir: Path) -> Path:
+    """Return the model's folder. fastembed's own download sleeps for 39 s when it is offline."""
+    from fastembed import TextEmbedding
+
+    known = {model["model"].lower(): model for model in TextEmbedding.list_supported_models()}
+    if name.lower() not in known:
+        raise ModelError("it is neither a model that fastembed lists nor a folder")
+    model = known[name.lower()]
+    files = [model["model_file"], *model["additional_files"]]
+    return fetch_repository(model["sources"]["hf"], files, cache_dir)
+
+
+def fetch_repository(repository: str, files: list[str], cache_dir: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    needed = [*files, "config.json", "tokenizer.json", "tokenizer_config.json"]
+    snapshots = cache_dir / f"models--{repository.replace('/', '--')}" / "snapshots"
+    for folder in sorted(snapshots.glob("*")):
+        if all((folder / file).is_file() for file in needed):
+            return folder
+    log.info("Fetching the model %s", repository)
+    patterns = [*needed, "special_tokens_map.json"]
+    return Path(snapshot_download(repository, cache_dir=cache_dir, allow_patterns=patterns))

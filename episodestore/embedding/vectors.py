@@ -1,0 +1,24 @@
+"""The forms that a vector takes: floats in Python, int8 and bits in the file."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+
+
+def unit(vector: Vector) -> Vector:
+    scaled: Vector = vector / (np.linalg.norm(vector) or np.float32(1))
+    return scaled
+
+
+def to_int8(vector: Vector) -> bytes:
+    """Cosines ignore length, so each vector is stretched to use the whole range."""
+    return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+def from_int8(blob: bytes) -> Vector:
+    return unit(np.frombuffer(blob, np.int8).astype(np.float32))
+
+
+def to_bits(vector: Vector) -> bytes:
+    return np.packbits(vector > 0).tobytes()

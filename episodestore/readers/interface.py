@@ -1,0 +1,47 @@
+"""What the rest of the product hands to `readers.read`, and what it gets back."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, Literal
+
+from episodestore.conversations import Conversation
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    zone: tzinfo
+    date_order: Literal["auto", "day-first", "month-first"] = "auto"
+    subagents: bool = False
+    # A neighbouring file, such as a list of titles, is read only if it really lies in here.
+    root: Path | None = None
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """All before this point is final, so the next reading may start here.
+
+    `state` is kept in the file as JSON, and so holds none of the conversation's words.
+    """
+
+    state: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Resumed:
+    """Comes first when the reading starts at the given bookmark and not at the file's start."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should hear of: a conversation skipped or failed, or a guess."""
+
+    kind: Literal["skipped", "failed", "note"]
+    reason: str
+
+
+Finding = Conversation | Bookmark | Resumed | Notice
+
+
+class PassedOver(Exception):
+    """The file is no transcript and nothing is wrong with it, such as an export's side file."""

@@ -1,0 +1,45 @@
+"""Times are aware datetimes in Python, whole milliseconds in the file, and ISO text outside."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from numbers import Real
+
+from episodestore.errors import InvalidInputError
+
+TimeLike = datetime | date | str | float
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+DAY_MS = 86_400_000
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def to_ms(moment: datetime) -> int:
+    return (moment - EPOCH) // MILLISECOND
+
+
+def from_ms(milliseconds: int) -> datetime:
+    return EPOCH + milliseconds * MILLISECOND
+
+
+def to_iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse_time(value: object, zone: tzinfo, name: str) -> datetime:
+    """Read a caller's datetime, date, ISO text or epoch seconds; `name` goes into the error."""
+    try:
+        moment = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
+        if isinstance(moment, Real) and not isinstance(moment, bool):
+            return datetime.fromtimestamp(float(moment), UTC)
+        if isinstance(moment, date):
+            if not isinstance(moment, datetime):
+                moment = datetime.combine(moment, time())
+            return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise InvalidInputError(
+        f"{name} must be a datetime, ISO text or epoch seconds, not {value!r:.60}"
+    )

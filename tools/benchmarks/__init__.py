@@ -1,0 +1,1 @@
+"""Benchmarks. Each goes through the public API: run `tools/bench --help`."""
