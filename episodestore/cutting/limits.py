@@ -31,7 +31,7 @@ def first_limit_cut(turns: Sequence[CutTurn], settings: EpisodeSettings) -> int 
 
 
 def find_room(turns: Sequence[CutTurn], settings: EpisodeSettings) -> Room:
-    """Walk to the first limit. A silence and `max_turns` beat the minimums; `max_tokens` does not."""
+    """Walk to the first limit. Of the limits, only `max_tokens` gives way to the minimums."""
     least = None
     tokens = 0
     for k in range(1, len(turns)):

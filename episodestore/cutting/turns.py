@@ -40,12 +40,25 @@ def seam_at(turns: Sequence[CutTurn], k: int) -> Seam:
     before, after = turns[k - 1], turns[k]
     if before.role == "system":  # an instruction belongs with what it governs
         return Seam.BEFORE_ANSWER
-    if before.role == "user":
-        awaits_reply = after.role != "user" or (after.name != before.name and asks(before))
-        return Seam.BEFORE_ANSWER if awaits_reply else Seam.BETWEEN_EXCHANGES
+    if before.role == "user" and after.role != "user":
+        return Seam.BEFORE_ANSWER
     if after.role == "tool":
         return Seam.BEFORE_TOOL
-    return Seam.BEFORE_NEXT_STEP if after.role == "assistant" else Seam.BETWEEN_EXCHANGES
+    if before.role == after.role and _question_is_open(turns, k):
+        return Seam.BEFORE_ANSWER
+    another_agent = before.role == "assistant" and before.name != after.name
+    if after.role == "assistant" and not another_agent:
+        return Seam.BEFORE_NEXT_STEP
+    return Seam.BETWEEN_EXCHANGES
+
+
+def _question_is_open(turns: Sequence[CutTurn], k: int) -> bool:
+    """Among peers, a question is open until somebody else speaks or its asker asks another."""
+    before, after = turns[k - 1], turns[k]
+    if before.name == after.name:
+        return asks(before) and not asks(after)
+    earlier = turns[max(0, k - 2)]
+    return asks(before) or (earlier.name == before.name and asks(earlier))
 
 
 def asks(turn: CutTurn) -> bool:
