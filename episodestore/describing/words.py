@@ -36,27 +36,35 @@ PLEASANTRIES = word_set("""
 # which would make an episode's description depend on what else is stored.
 VAGUE_WORDS = word_set("""
     able actually advice afraid ago agree ahead almost already always anymore anyway anywhere ask
-    asked asking assist assistance available away back bad based basically began begin believe best
-    better big bit bring came cant care certain chance come comes coming consider considering
-    couple currently day days decided describe details didnt different doesnt done dont easy
-    enjoy enough especially etc example examples excited expect explain extremely far feel feeling
-    feels felt finally find finding first following forward found fun further gave generally get
-    gets getting give given gives giving go goes going gone gonna got gotta gotten guess guy guys
-    happen happened happening happens hard hear heard help helped helpful helping helps hope
-    hopefully hoping id idea ideas im important include includes including info information instead
-    interested interesting ive keep keeping keeps kind kinda kinds knew know known knows last
-    lately later least less let lets like liked likely likes little long look looked looking looks
-    lot lots love loved made main make makes making matter maybe mean means meant mention mentioned
-    mind moment mostly need needed needs never new next now often old one ones overall part
-    particular particularly people perhaps possible prefer pretty probably provide provided
-    provides put question questions quick quickly quite rather ready real really reason recent
-    recently recommend recommendations regarding remember right said saw say saying says see seeing
-    seem seemed seems seen several show simply sometimes somewhere soon sort sound specific
-    specifically start started starting still stuff suggest suggestions super suppose supposed take
-    taken takes taking talk talked talking tell thats thing things think thinking thought three time
-    times tips today together told took tried true truly try trying two understand use used useful
-    uses using usually various wait wanna want wanted wanting wants way ways went whats whole wish
-    wonder wondering worry yesterday
+    asked asking assist assistance associated available away back bad based basically began begin
+    believe best better big bit bring busy called came cant care certain chance chat check come
+    comes coming consider considering correctly couple create currently day days decided describe
+    details didnt different discuss discussed doesnt done dont easy enjoy enough ensure especially
+    etc exact example examples excited expect explain extremely fact far feel feeling feels felt
+    finally find finding first following forward found full fun further gave generally get gets
+    getting give given gives giving go goes going gone gonna got gotta gotten guess guy guys happen
+    happened happening happens hard hear heard help helped helpful helping helps hope hopefully
+    hoping id idea ideas illustrate im important include includes including info information
+    instead interested interesting involved ive keep keeping keeps kind kinda kinds knew know known
+    knows last lately later least less let lets like liked likely likes little long look looked
+    looking looks lot lots love loved made main make makes making matter maybe mean means meant
+    mention mentioned mind moment mostly need needed needs never new next now often old one ones
+    overall part particular particularly people perhaps planning possible prefer pretty probably
+    properly provide provided provides put question questions quick quickly quite rather ready real
+    really reason recent recently recommend recommendations regarding regards remember right said
+    saw say saying says see seeing seem seemed seems seen several show simple simply sometimes
+    somewhere soon sort sound special specific specifically start started starting still stuff
+    suggest suggestions super suppose supposed take taken takes taking talk talked talking tell
+    thats thing things think thinking thought three time times tips today together told took tried
+    true truly try trying two understand unfortunately use used useful uses using usually various
+    wait wanna want wanted wanting wants way ways went whats whole wish wonder wondering work
+    worked working works worry y'all yesterday
 """)
 
-EMPTY_WORDS = STOP_WORDS | PLEASANTRIES | VAGUE_WORDS
+CALENDAR_WORDS = word_set("""
+    monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri january february
+    march april june july august september october november december jan feb aug sept oct nov dec
+    tomorrow tonight week weeks weekend month months year years pm
+""")
+
+EMPTY_WORDS = STOP_WORDS | PLEASANTRIES | VAGUE_WORDS | CALENDAR_WORDS
