@@ -10,11 +10,11 @@ from episodestore.periods.model import Ordinal, Period, TimeReading
 from episodestore.periods.sessions import read_ordinal
 from episodestore.periods.simple import Clock
 from episodestore.periods.tokens import Words
-from episodestore.periods.vocabulary import WEEKDAYS, is_frame, may_name_a_time, word_set
+from episodestore.periods.vocabulary import MONTHS, WEEKDAYS, is_frame, may_name_a_time, word_set
 
-CUES = word_set("in on during over throughout from around within at")
+CUES = word_set("in on during over throughout from around within")
 # Month, day and season names that are ordinary words too.
-DOUBLE_AGENTS = word_set("may march mar spring fall sat sun wed mon")
+HOMONYMS = word_set("may march mar spring fall sat sun wed mon")
 # What can follow a time, and can hardly follow "may" the verb or 2000 the quantity.
 CLAUSE_WORDS = word_set(
     """
@@ -22,7 +22,8 @@ CLAUSE_WORDS = word_set(
     i we you he she they it there did do does was were is are had the a an my our please
     """
 )
-NOT_AFTER = word_set("next every each coming upcoming")
+NOT_PAST = word_set("next every each coming upcoming")
+DETERMINERS = word_set("the my his her our their your")
 # "Our last chat about Rome" is the last of those about Rome, and need not be the last of all.
 RESTRICTIONS = word_set("about on regarding concerning of with where when to for that")
 LONGEST_OPENING = 8  # tokens before a phrase's first time word
@@ -37,7 +38,8 @@ class Phrase(NamedTuple):
 
 def best_reading(query: str, now: datetime, day_first: bool | None) -> TimeReading | None:
     words = Words(query)
-    best = max(_phrases(words, Clock(now, day_first)), key=_weight, default=None)
+    phrases = _phrases(words, Clock(now, day_first))
+    best = max(phrases, key=lambda phrase: _weight(words, phrase), default=None)
     if not best:
         return None
     start = _with_preposition(words, best.start)
@@ -56,9 +58,10 @@ def whole_period(text: str, now: datetime, day_first: bool | None) -> Period | N
     return None
 
 
-def _weight(phrase: Phrase) -> tuple[bool, int]:
-    """Of several phrases, the one spelt out at most length is likeliest to be the point."""
-    return isinstance(phrase.when, Period), phrase.stop - phrase.start
+def _weight(words: Words, phrase: Phrase) -> tuple[bool, bool, int]:
+    """Of several phrases, the most explicit is likeliest to be the point."""
+    has_year = bool(re.search(r"\d{4}", words.written(phrase.start, phrase.stop)))
+    return isinstance(phrase.when, Period), has_year, phrase.stop - phrase.start
 
 
 def _phrases(words: Words, clock: Clock) -> Iterator[Phrase]:
@@ -88,7 +91,7 @@ def _possible_starts(words: Words) -> list[int]:
 
 
 def _with_preposition(words: Words, start: int) -> int:
-    if words.word(start - 1) in CUES | {"of"}:
+    if words.word(start - 1) in CUES | {"at", "of"}:
         start -= 1
     return start - 1 if words.word(start - 1) in ("back", "sometime") else start
 
@@ -99,7 +102,7 @@ def _means_sessions(words: Words, start: int, stop: int) -> bool:
         return False
     if is_frame(words.without(start, stop)):
         return True
-    phrase = {words.word(index) for index in range(start, stop)}
+    phrase = set(words.between(start, stop))
     if "time" in phrase:  # "the last time I ran" is about running
         return "the" not in phrase or not phrase.isdisjoint({"talked", "spoke", "chatted"})
     if phrase & {"ago", "back"}:
@@ -114,45 +117,34 @@ def _means_sessions(words: Words, start: int, stop: int) -> bool:
 
 def _means_a_period(words: Words, start: int, found: Found, clock: Clock) -> bool:
     before, after = words.word(start - 1), words.word(found.stop)
-    last = words.word(found.stop - 1)
-    written = words.written(found.stop - 1, found.stop)
+    phrase = words.between(start, found.stop)
+    if before in NOT_PAST or (before in DETERMINERS and phrase[0] == "last"):
+        return False  # "next Friday", "our last night in Rome"
+    if after == "of" and not phrase[-1][0].isdigit():
+        return False  # "last year of school"
     ends_clause = not after[:1].isalnum() or after in CLAUSE_WORDS
-    phrase = [words.word(index) for index in range(start, found.stop)]
-
-    if before in NOT_AFTER or (after == "of" and not last[0].isdigit()):  # "last year of school"
-        return False
-    if before in ("the", "my", "his", "her", "our", "their", "your") and phrase[0] == "last":
-        return False  # "our last night in Rome"
-    if found.needs_cue and before not in CUES - {"at"}:
-        # Only a weekday stands alone, and not in "Black Friday deals".
-        is_weekday = phrase[0] in WEEKDAYS and phrase[0].endswith("day")
-        return (
-            is_weekday
-            and (before == "" or before[0].islower())
-            and _stands_alone(words, start, found.stop)
-        )
-    if re.fullmatch(r"\d{4}", last) and not any(map(_is_name, phrase)):
-        # "in 2048 bytes", "listens on 2024"
-        return ends_clause and before != "on" and int(last) <= clock.now.year
-    if last in DOUBLE_AGENTS and not (written.istitle() and last in ("may", "march")):
-        return ends_clause  # "this may fail", "in Spring Boot"
-    if phrase[0] in DOUBLE_AGENTS and len(phrase) == 2 and not last.isdigit():
-        return ends_clause and (
-            before in CUES or words.written(start, start + 1).istitle() or written[0].isdigit()
-        )
-    if phrase == ["may", "1"] and not written.isdigit():  # "May one ask"
-        return before in CUES
-    return True
+    if found.needs_cue and before not in CUES:
+        # Only a weekday can do without: "what did we say Friday", but not "Black Friday deals".
+        is_weekday = phrase[0] in WEEKDAYS and phrase[0] not in HOMONYMS
+        opening = words.query[: words.tokens[start].start]
+        return is_weekday and is_frame(opening) and (ends_clause or is_frame(after))
+    if re.fullmatch(r"\d{4}", phrase[-1]) and not any(map(_is_time_word, phrase)):
+        # "in 2000 words", "listens on 2024", "in 2048"
+        return ends_clause and before != "on" and int(phrase[-1]) <= clock.now.year
+    return _homonym_fits(words, start, found.stop, ends_clause)
 
 
-def _is_name(word: str) -> bool:
+def _is_time_word(word: str) -> bool:
     return word.isalpha() and may_name_a_time(word)
 
 
-def _stands_alone(words: Words, start: int, stop: int) -> bool:
-    """Whether a bare weekday follows talk of conversing, as in "what did we say Friday about…"."""
-    after = words.word(stop)
-    opening = words.query[: words.tokens[start].start]
-    return is_frame(opening) and (
-        not after[:1].isalnum() or after in CLAUSE_WORDS or is_frame(after)
-    )
+def _homonym_fits(words: Words, start: int, stop: int, ends_clause: bool) -> bool:
+    """Tell the month from the verb, and the season from the framework."""
+    phrase, written = words.between(start, stop), words.written(stop - 1, stop)
+    if phrase[-1] in HOMONYMS:  # "this may fail", "in Spring Boot"
+        return ends_clause or (phrase[-1] in MONTHS and written.istitle())
+    if len(phrase) == 2 and phrase[0] in HOMONYMS and written.isalpha():
+        # "you may first check", "May one ask"
+        is_name = words.written(start, start + 1).istitle() and phrase[1] != "1"
+        return is_name or words.word(start - 1) in CUES
+    return True

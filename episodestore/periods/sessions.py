@@ -6,7 +6,7 @@ from collections.abc import Callable
 from episodestore.periods.model import Ordinal
 from episodestore.periods.simple import COUNT, THROUGH, count_range
 from episodestore.periods.tokens import Words, one_of
-from episodestore.periods.vocabulary import SESSION_NOUNS
+from episodestore.periods.vocabulary import MONTHS, SESSION_NOUNS, UNITS
 
 NOUN = f"(?:chat )?{one_of(SESSION_NOUNS)}"
 OUR = "(?:(?:our|the|my) (?:very )?)?"
@@ -14,6 +14,10 @@ LAST = "(?:last|latest|previous|prior|most recent)"
 WE_TALKED = "(?:we|you and i) (?:talked|spoke|chatted)(?! (?:about|of) )"
 A = r"#?(?P<a>[1-9]\d{0,3})"
 B = r"#?(?P<b>[1-9]\d{0,3})"
+# In "our chat 3 days ago" and "our chat 3 May", the number is not the chat's.
+NOT_COUNTING = (
+    rf"(?! (?:{one_of({*UNITS, *SESSION_NOUNS, *MONTHS, 'weekend'})}s?|(?:{THROUGH}|or) \d+) )"
+)
 
 
 def _numbered(match: re.Match[str]) -> Ordinal | None:
@@ -43,8 +47,8 @@ def _oldest(match: re.Match[str]) -> Ordinal | None:
 
 RULES: tuple[tuple[str, Callable[[re.Match[str]], Ordinal | None]], ...] = (
     (f"{OUR}{A}th {NOUN}", _numbered),
-    (f"{NOUN} (?:number )?{A}", _numbered),
-    (f"(?:between )?{NOUN}s? {A} (?:{THROUGH}|and) (?:{NOUN} )?{B}", _numbered),
+    (f"{NOUN} (?:number )?{A}{NOT_COUNTING}", _numbered),
+    (f"(?:between )?{NOUN}s? {A} (?:{THROUGH}|and) (?:{NOUN} )?{B}{NOT_COUNTING}", _numbered),
     (f"(?:between )?{OUR}{A}th (?:{NOUN} )?(?:{THROUGH}|and) {OUR}{B}th {NOUN}s?", _numbered),
     (f"{OUR}{A}th (?:- )?(?:to |from )?(?:- )?(?:last|most recent) {NOUN}", _from_newest),
     (

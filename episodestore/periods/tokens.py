@@ -26,7 +26,8 @@ CHUNK = re.compile(
 )
 NAMED_DATE = re.compile(r"(\d\d?)-([a-z]{3,9})-(\d{4})")
 HYPHENATED = TIME_WORDS | CARDINALS.keys() | word_set("mid early late to last hundred")
-ABBREVIATIONS = {word for word in (*MONTHS, *WEEKDAYS) if len(word) <= 4} - {"may", "june", "july"}
+SHORT_NAMES = {name for name in (*MONTHS, *WEEKDAYS) if len(name) <= 4} - {"may", "june", "july"}
+ABBREVIATION = re.compile(rf"\b(?:{'|'.join(SHORT_NAMES)})\Z", re.IGNORECASE)
 
 
 class Token(NamedTuple):
@@ -50,6 +51,9 @@ class Words:
     def word(self, index: int) -> str:
         """The plain word, or nothing beyond either end."""
         return self.tokens[index].word if 0 <= index < len(self) else ""
+
+    def between(self, start: int, stop: int) -> list[str]:
+        return [token.word for token in self.tokens[start:stop]]
 
     def written(self, start: int, stop: int) -> str:
         return self.query[self.tokens[start].start : self.tokens[stop - 1].end]
@@ -85,7 +89,7 @@ def _split(query: str) -> Iterator[Token]:
         stem = word.removesuffix("'s")
         if chunk["quoted"]:
             yield Token("<quoted>", start, end)
-        elif word == "." and query[max(0, start - 5) : start].lower().endswith(_ABBREVIATED):
+        elif word == "." and ABBREVIATION.search(query, max(0, start - 4), start):
             continue
         elif stem in TIME_WORDS and stem not in MONTHS:  # "yesterday's", but April's is a person's
             yield Token(stem, start, end)
@@ -96,9 +100,6 @@ def _split(query: str) -> Iterator[Token]:
                 yield Token(part[0], start + part.start(), start + part.end())
         else:
             yield Token("-" if word in ("–", "—") else word, start, end)
-
-
-_ABBREVIATED = tuple(f" {word}" for word in ABBREVIATIONS)
 
 
 def _is_compound(word: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from episodestore.errors import InvalidInputError
-from episodestore.redaction import credentials, private_keys, vendors
+from episodestore.redaction import assignments, credentials, private_keys, vendors
 from episodestore.redaction.secret import Secret
 
 Finder = Callable[[str], Iterable[Secret]]
@@ -17,7 +17,7 @@ FINDERS: tuple[Finder, ...] = (
     vendors.find_tokens,
     credentials.find_in_urls,
     credentials.find_in_headers,
-    credentials.find_in_assignments,
+    assignments.find_values,
 )
 MARKER = re.compile(r"\[redacted: [a-z ]{1,30}\]")
 # A marker can uncover a secret that was glued to it, so a changed text is read again.

@@ -4,10 +4,20 @@ import re
 from typing import NamedTuple
 
 PLACEHOLDER = re.compile(
-    r"xxxx|\*\*\*|\.\.\.|…|example|placeholder|redacted|change[_-]?(?:me|this)|replace[_-]?(?:me|w)"
+    r"(?-i:xxxxx|XXXXX)|\*\*\*|\.\.\.|…|example|placeholder|redacted|change[_-]?(?:me|this)|replace[_-]?(?:me|w)"
     r"|dummy|(?<![a-z0-9])your|[_-]here$",
     re.IGNORECASE,
 )
+# A variable, a template, a path, a URL or an attribute: it says where the secret is.
+REFERENCE = re.compile(
+    r"\$(?:[{(].*|[A-Z_][A-Z_0-9]*|[a-z_]+)|[{<\[].*[}>\]]|[{<]+[\w.-]*|%\w+%|%(?:\(\w+\))?s|#\{.*"
+    r"|(?:~|\.{0,2})(?:/[a-z0-9_.-]+)+|\w+://.*|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,3})+"
+    r"|[\w./-]+\.(?:json|pem|key|txt|p12|ya?ml|env)"
+)
+STAND_IN_PASSWORD = re.compile(
+    r"(?:my|the|db|user|new|old)?[_-]?(?:password|passwd|pass|pwd|pw|token)|x+|\*+", re.IGNORECASE
+)
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
 PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 
@@ -20,6 +30,15 @@ class Secret(NamedTuple):
 
 def is_placeholder(value: str) -> bool:
     return PLACEHOLDER.search(value) is not None or len(set(value[-16:])) < 3
+
+
+def stands_for_a_secret(value: str) -> bool:
+    """Whether a value only shows where a secret would go, or says where to find it."""
+    return bool(
+        PLACEHOLDER.search(value)
+        or REFERENCE.fullmatch(value)
+        or STAND_IN_PASSWORD.fullmatch(value)
+    )
 
 
 def looks_random(value: str) -> bool:
@@ -37,4 +56,4 @@ def looks_random(value: str) -> bool:
     in_words = sum(map(len, WORD.findall(value)))
     if any(piece.isdigit() for piece in pieces):
         return in_words < 0.6 * length or length < 3.6 * len(pieces)
-    return length < 3 * len(pieces) and value.isalpha()
+    return length < 3.2 * len(pieces) and not (value.islower() or value.isupper())
