@@ -80,7 +80,9 @@ def test_only_the_secret_goes_from_its_setting(frame: str, secret: str, kind: st
     assert redact(frame.format(secret)) == frame.format(f"[redacted: {kind}]")
 
 
-@pytest.mark.parametrize("alphabet", [ALPHANUMERIC, HEX, ALPHANUMERIC + "+/", ALPHANUMERIC + "-_"])
+@pytest.mark.parametrize(
+    "alphabet", [ALPHANUMERIC, HEX, string.ascii_lowercase + string.digits, ALPHANUMERIC + "+/"]
+)
 def test_nearly_every_drawn_value_counts_as_random(alphabet: str) -> None:
     keys = [drawn(32, alphabet, seed) for seed in range(1000)]
     assert sum(key in redact(f"API_KEY={key}") for key in keys) <= 2

@@ -51,7 +51,8 @@ def looks_random(value: str) -> bool:
     length = sum(map(len, pieces))
     if len(pieces) < 3 or len(set(value)) < 7:
         return False
-    if re.fullmatch(r"[0-9a-fA-F]+", value):
+    # In one case, any letters pass for a word; but nobody writes a long name with no breaks.
+    if re.fullmatch(r"[0-9a-fA-F]+|[0-9a-z]{16,}|[0-9A-Z]{16,}", value):
         return True
     in_words = sum(map(len, WORD.findall(value)))
     if any(piece.isdigit() for piece in pieces):
