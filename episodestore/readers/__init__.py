@@ -3,9 +3,24 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from episodestore.conversations import Message
 from episodestore.readers.interface import Bookmark, Finding, ReadOptions
+from episodestore.readers.names import passed_over_name
+
+__all__ = ["passed_over_name", "read", "read_text"]
+
+# The formats are imported on first use, so that a command that reads nothing starts quickly.
 
 
 def read(path: Path, options: ReadOptions, bookmark: Bookmark | None = None) -> Iterator[Finding]:
     """Yield what the file holds. Raises `UnreadableError` or `PassedOver`, and nothing else."""
-    raise NotImplementedError
+    from episodestore.readers.dispatch import read_file
+
+    return read_file(path, options, bookmark)
+
+
+def read_text(text: str, options: ReadOptions) -> list[Message]:
+    """Cut text into turns where it has speaker labels. Otherwise it is one user message."""
+    from episodestore.readers.formats.plain_text import messages_in
+
+    return messages_in(text, options)

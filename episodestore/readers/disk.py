@@ -1,0 +1,68 @@
+"""Files on disk: which may be opened at all, and which neighbours may be read."""
+
+import os
+import stat
+from datetime import UTC, datetime
+from pathlib import Path, PurePath
+
+from episodestore.conversations import Picture
+from episodestore.readers import limits
+from episodestore.readers.interface import Bookmark, PassedOver, ReadOptions
+from episodestore.readers.names import passed_over_name
+from episodestore.readers.source import Source
+
+
+class Folder:
+    def __init__(self, root: Path | None) -> None:
+        self._root = root
+
+    def has(self, path: PurePath) -> bool:
+        return self._within_root(path) is not None
+
+    def read(self, path: PurePath) -> bytes | None:
+        real = self._within_root(path)
+        try:
+            if real and real.stat().st_size <= limits.NEIGHBOUR_BYTES:
+                return real.read_bytes()
+        except OSError:
+            pass
+        return None
+
+    def picture(self, reference: str, beside: PurePath) -> Picture | None:
+        return None  # a transcript must not be able to choose which files are read
+
+    def _within_root(self, path: PurePath) -> Path | None:
+        try:
+            real = Path(path).resolve()
+            inside = self._root is not None and real.is_relative_to(self._root.resolve())
+            return real if inside and real.is_file() and not _is_database(real) else None
+        except (OSError, RuntimeError):
+            return None
+
+
+def _is_database(real: Path) -> bool:
+    """Decided without opening it: closing any handle drops this process's locks on a database."""
+    if real.name.lower().endswith((".db", ".sqlite", ".sqlite3", "-wal", "-shm")):
+        return True
+    return os.path.lexists(f"{real}-wal") or os.path.lexists(f"{real}-shm")
+
+
+def source_on_disk(path: Path, options: ReadOptions, bookmark: Bookmark | None) -> Source:
+    if reason := passed_over_name(path):
+        raise PassedOver(reason)
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise PassedOver("not a regular file")
+    if _is_database(path.resolve()):
+        raise PassedOver("a database or its side file")
+    if status.st_size > limits.FILE_BYTES:
+        raise limits.too_large("the file", limits.FILE_BYTES)
+    return Source(
+        path=path.absolute(),
+        open=lambda: path.open("rb"),
+        modified=datetime.fromtimestamp(status.st_mtime, UTC),
+        options=options,
+        surroundings=Folder(options.root),
+        is_live=True,
+        bookmark=bookmark,
+    )

@@ -1,0 +1,113 @@
+"""ChatGPT's data export: each conversation is a tree of nodes under `mapping`."""
+
+import re
+from collections.abc import Iterator
+
+from episodestore.conversations import Conversation, Message
+from episodestore.errors import UnreadableError
+from episodestore.readers import exports, turns
+from episodestore.readers.branches import current_branch
+from episodestore.readers.dates import moment
+from episodestore.readers.interface import Finding, Notice
+from episodestore.readers.source import Source
+from episodestore.readers.values import (
+    Record,
+    label_of,
+    list_of,
+    looks_unique,
+    parse_json,
+    record_of,
+    records_of,
+    text_of,
+)
+
+FORMAT = "chatgpt"
+
+_SPOKEN = ("text", "multimodal_text", "code", None)
+_CITATION = re.compile("【[^【】\n]{0,40}†[^【】\n]{0,200}】")
+_SPAN = re.compile("\ue200([^\ue200\ue201]*)\ue201")
+_STRAY_MARK = re.compile("[\ue200-\ue206]")
+
+
+def _is_conversation(record: Record) -> bool:
+    if isinstance(record.get("mapping"), dict):
+        nodes = map(record_of, record["mapping"].values())
+        if any("message" in node or "parent" in node for node in nodes):
+            return True
+    return "create_time" in record and ("current_node" in record or "mapping" in record)
+
+
+def recognises(source: Source) -> bool:
+    return exports.path_to(source, _is_conversation) is not None
+
+
+def read(source: Source) -> Iterator[Finding]:
+    return exports.read_each(source, FORMAT, exports.path_to(source, _is_conversation), _convert)
+
+
+def _convert(chat: Record, source: Source) -> Conversation | Notice:
+    if chat.get("is_do_not_remember"):
+        return Notice("skipped", "a conversation that ChatGPT was told not to remember")
+    if not isinstance(chat.get("mapping"), dict | None):
+        raise UnreadableError("its mapping is not an object")
+    nodes = {key: record_of(node) for key, node in record_of(chat.get("mapping")).items()}
+    branch = current_branch(
+        nodes,
+        chat.get("current_node"),
+        "parent",
+        lambda node: record_of(node.get("message")).get("create_time"),
+    )
+    messages = []
+    for key, node in branch:
+        messages += _messages(key, record_of(node.get("message")), source)
+    chat_id = label_of(chat.get("conversation_id"), chat.get("id"))
+    gizmo = label_of(chat.get("gizmo_id"))
+    return Conversation(
+        FORMAT,
+        messages,
+        id=chat_id,
+        id_is_unique=looks_unique(chat_id),
+        title=label_of(chat.get("title")),
+        started_at=moment(chat.get("create_time"), source.options.zone),
+        metadata={"gizmo_id": gizmo} if gizmo else {},
+    )
+
+
+def _messages(key: str, message: Record, source: Source) -> list[Message]:
+    content = record_of(message.get("content"))
+    hidden = record_of(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    if hidden or content.get("content_type") not in _SPOKEN:
+        return []
+    role = record_of(message.get("author")).get("role")
+    message_id = label_of(message.get("id"), key)
+    time = moment(message.get("create_time"), source.options.zone)
+    text = turns.text_in(content.get("parts")) or text_of(content.get("text"))
+    if role == "assistant" and message.get("recipient") not in (None, "all"):
+        arguments = record_of(parse_json(text))
+        canvas = text_of(arguments.get("content"))
+        if canvas and text_of(message["recipient"]).startswith("canmore."):
+            return turns.said("assistant", canvas, id=message_id, timestamp=time)
+        return turns.trace(message["recipient"], arguments, id=message_id, timestamp=time)
+    parts = records_of(content.get("parts"))
+    images = [part for part in parts if part.get("content_type") == "image_asset_pointer"]
+    pictures = source.pictures(*(text_of(i.get("asset_pointer")).split("://")[-1] for i in images))
+    if role == "user":
+        return turns.said("user", text, id=message_id, timestamp=time, pictures=pictures)
+    if role == "assistant":
+        text = _without_citations(text)
+    elif role == "tool" and any(record_of(image.get("metadata")).get("dalle") for image in images):
+        text = ""  # a drawn image is the reply, though a tool delivers it
+    else:
+        return []
+    return turns.said("assistant", text, id=message_id, timestamp=time, pictures=pictures)
+
+
+def _without_citations(text: str) -> str:
+    return _STRAY_MARK.sub("", _SPAN.sub(_words_of_span, _CITATION.sub("", text)))
+
+
+def _words_of_span(span: re.Match[str]) -> str:
+    """An entity's name is a word of the sentence. Every other span is a widget or a citation."""
+    kind, _, fields = span[1].partition("\ue202")
+    entity = list_of(parse_json(fields)) if kind.endswith("entity") else []
+    return text_of(entity[1]) if len(entity) > 1 else ""

@@ -1,0 +1,240 @@
+"""Claude Code's session logs, read in file order so that compactions and rewinds lose nothing."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from episodestore.conversations import Conversation, Message
+from episodestore.readers import turns
+from episodestore.readers.dates import moment
+from episodestore.readers.interface import Finding
+from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
+from episodestore.readers.source import Source
+from episodestore.readers.values import Record, digest, is_uuid, label_of, record_of, text_of
+
+FORMAT = "claude-code"
+
+_BOOKKEEPING = {
+    "file-history-snapshot": "snapshot",
+    "summary": "leafUuid",
+    "queue-operation": "operation",
+}
+_INJECTED = (
+    "system-reminder local-command-stdout local-command-stderr local-command-caveat "
+    "task-notification ide_opened_file ide_selection ide_diagnostics session-start-hook "
+    "user-prompt-submit-hook bash-stdout bash-stderr"
+)
+_INTERRUPTED = re.compile(r"(?m)^\[Request interrupted by user[^\]\n]{0,40}\]")
+_COMMAND_TAGS = ("<command-name>", "<command-message>", "<command-args>")
+# A title replaces one of the same rank or a lower one.
+_TITLES = {"custom-title": (3, "customTitle"), "ai-title": (2, "aiTitle")}
+_SUMMARY_RANK = 1
+
+
+def recognises(source: Source) -> bool:
+    return bool(source.json and source.json.by_line) and any(map(_is_ours, source.records))
+
+
+def _is_ours(record: Record) -> bool:
+    kind = text_of(record.get("type"))
+    if kind in ("user", "assistant"):
+        return isinstance(record.get("message"), dict) and bool({"uuid", "sessionId"} & set(record))
+    if kind in _BOOKKEEPING:
+        return _BOOKKEEPING[kind] in record
+    return "sessionId" in record and (kind in _TITLES or kind in ("last-prompt", "permission-mode"))
+
+
+def read(source: Source) -> Iterator[Finding]:
+    if not source.bookmark and not source.options.subagents and _is_subagent(source):
+        return iter([SUBAGENT_SKIPPED])
+    return follow(source, FORMAT, _Session)
+
+
+def _is_subagent(source: Source) -> bool:
+    spoken = [record for record in source.records if "message" in record]
+    return bool(spoken) and all(record.get("isSidechain") for record in spoken)
+
+
+def _session_id(source: Source) -> str | None:
+    """A resumed session begins with the lines of the one before it, and their `sessionId`."""
+    if is_uuid(source.path.stem):
+        return source.path.stem
+    last = None
+    for record in source.json.values() if source.json else ():
+        last = label_of(record_of(record).get("sessionId"), last)
+    return last
+
+
+class _Thread:
+    """The messages of the main conversation or of one subagent."""
+
+    def __init__(self, messages: list[Message], source: Source) -> None:
+        self.messages = messages
+        self._zone = source.options.zone
+        # One reply spans several lines, with tool results between them.
+        self.reply_id: str | None = None
+        self._reply_texts: list[str] = []
+        self._reply_from_end = 0
+
+    def feed(self, record: Record) -> None:
+        if record.get("type") == "assistant":
+            self._add_reply(record)
+        elif prompt := self.prompt_in(record):
+            self.reply_id = None
+            self.messages += prompt
+
+    def prompt_in(self, record: Record) -> list[Message]:
+        attachment = record_of(record.get("attachment"))
+        if record.get("isMeta") or record.get("isCompactSummary") or attachment.get("isMeta"):
+            return []
+        if record.get("type") == "user":
+            content = record_of(record.get("message")).get("content")
+        elif (attachment.get("type"), attachment.get("commandMode")) == (
+            "queued_command",
+            "prompt",
+        ):
+            content = attachment.get("prompt")
+        else:
+            return []
+        text = "\n\n".join(filter(None, map(_typed_words, turns.texts_in(content))))
+        return turns.said(
+            "user",
+            text,
+            id=_line_id(record),
+            timestamp=moment(record.get("timestamp"), self._zone),
+            pictures=turns.pictures_in(content),
+        )
+
+    def _add_reply(self, record: Record) -> None:
+        message = record_of(record.get("message"))
+        if self.reply_id is None or label_of(message.get("id")) != self.reply_id:
+            self.reply_id, self._reply_texts = label_of(message.get("id")), []
+        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            return
+        time = moment(record.get("timestamp"), self._zone)
+        for block in turns.blocks_of(message.get("content")):
+            text = turns.text_in(block).strip()
+            if block.get("type") == "tool_use":
+                call_id = label_of(block.get("id")) or digest(_line_id(record), block)
+                done = turns.trace(
+                    block.get("name"), block.get("input"), id=call_id, timestamp=time
+                )
+                self.messages += done
+                self._reply_from_end -= len(done)
+            elif not text or text in self._reply_texts:
+                continue
+            elif self._reply_texts:
+                self._reply_texts.append(text)
+                reply = self.messages[self._reply_from_end]
+                self.messages[self._reply_from_end] = replace(
+                    reply, content=f"{reply.content}\n\n{text}"
+                )
+            elif begun := turns.said("assistant", text, id=_line_id(record), timestamp=time):
+                self.messages += begun
+                self._reply_texts, self._reply_from_end = [text], -1
+
+
+def _line_id(record: Record) -> str:
+    """The SDK's forks give copied lines new uuids, and note the old ones."""
+    original = record_of(record.get("forkedFrom")).get("messageUuid")
+    return label_of(original, record.get("uuid")) or digest(
+        record.get("timestamp"), record.get("message"), record.get("attachment")
+    )
+
+
+def _typed_words(text: str) -> str:
+    text = _INTERRUPTED.sub("", turns.without_spans(text, _INJECTED.split())).strip()
+    if text.startswith(_COMMAND_TAGS):
+        name, arguments = _inside(text, "command-name"), _inside(text, "command-args")
+        return f"/{name.lstrip('/')} {arguments}" if arguments else ""
+    if text.startswith("<bash-input>"):
+        return f"!{_inside(text, 'bash-input')}"
+    return text
+
+
+def _inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+class _Session(Log):
+    def __init__(self, source: Source, state: Record) -> None:
+        super().__init__(source, state)
+        if not source.bookmark:
+            state["id"] = _session_id(source)
+            if _is_subagent(source):
+                agent = label_of(*(record.get("agentId") for record in source.records))
+                first_line = label_of(*(record.get("uuid") for record in source.records))
+                state |= {"parent": state["id"], "subagent": True}
+                state["id"] = f"{state['parent']}-agent-{agent or first_line}"
+        self._main = _Thread(self.messages, source)
+        # Version 1.0 wrote subagents into the main file, each as a chain of its own.
+        self._inline: dict[str, _Thread] = {}
+        self._chain_of: dict[str | None, str] = {}
+        self._summaries: dict[str | None, object] = {}
+        self._uuids: set[str | None] = set()
+
+    def is_settled(self, upcoming: Record | None) -> bool:
+        if self._inline and self.source.options.subagents:
+            return False  # they are yielded at the end, so a bookmark must not pass them
+        if self._main.reply_id is None:
+            return True
+        if upcoming is None or self._is_inline(upcoming):
+            return False
+        if upcoming.get("type") == "assistant":
+            return label_of(record_of(upcoming.get("message")).get("id")) != self._main.reply_id
+        return bool(self._main.prompt_in(upcoming))
+
+    def _is_inline(self, record: Record) -> bool:
+        return bool(record.get("isSidechain")) and not self.state.get("subagent")
+
+    def feed(self, record: Record) -> None:
+        uuid = label_of(record.get("uuid"))
+        if self._is_inline(record):
+            parent = label_of(record.get("parentUuid"))
+            chain = label_of(record.get("agentId"), self._chain_of.get(parent), uuid) or ""
+            self._chain_of[uuid] = chain
+            thread = self._inline.setdefault(chain, _Thread([], self.source))
+            if self.source.options.subagents:
+                thread.feed(record)
+            return
+        self.remember(
+            cwd=record.get("cwd"),
+            git_branch=record.get("gitBranch"),
+            parent=record_of(record.get("forkedFrom")).get("sessionId"),
+        )
+        # A file that began with a copy of another session's lines is that session's fork.
+        if (origin := label_of(record.get("sessionId"))) != self.state.get("id"):
+            self.remember(parent=origin if "message" in record else None)
+        self._look_for_title(record, uuid)
+        self._main.feed(record)
+
+    def _look_for_title(self, record: Record, uuid: str | None) -> None:
+        kind = text_of(record.get("type"))
+        if kind in _TITLES:
+            rank, key = _TITLES[kind]
+            self._offer_title(rank, record.get(key))
+        elif kind == "summary":
+            # Summaries of other sessions land in this file too.
+            uuid = label_of(record.get("leafUuid"))
+            self._summaries[uuid] = record.get("summary")
+        elif uuid:
+            self._uuids.add(uuid)
+        if uuid in self._summaries and uuid in self._uuids:
+            self._offer_title(_SUMMARY_RANK, self._summaries[uuid])
+
+    def _offer_title(self, rank: int, title: object) -> None:
+        if label_of(title) and rank >= self.state.get("title_rank", 0):
+            self.title, self.state["title_rank"] = label_of(title), rank
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        return self.agent_conversation(FORMAT, messages)
+
+    def finish(self) -> list[Finding]:
+        if not self.source.options.subagents:
+            return [SUBAGENT_SKIPPED for _ in self._inline]
+        session = self.state.get("id")
+        return [
+            replace(self.conversation(t.messages), id=f"{session}-agent-{chain}", parent_id=session)
+            for chain, t in self._inline.items()
+            if t.messages
+        ]

@@ -1,0 +1,72 @@
+"""Our own JSON export, which is restored verbatim."""
+
+from collections.abc import Iterator
+
+from episodestore.conversations import Conversation, Message
+from episodestore.errors import UnreadableError
+from episodestore.readers import exports
+from episodestore.readers.dates import moment
+from episodestore.readers.interface import Finding
+from episodestore.readers.json_stream import EACH
+from episodestore.readers.source import Source
+from episodestore.readers.turns import ROLES, decoded_picture
+from episodestore.readers.values import Record, label_of, record_of, records_of
+
+FORMAT = "episodestore"
+VERSION = 1
+
+
+def recognises(source: Source) -> bool:
+    return bool(source.json) and any(top.get("format") == FORMAT for top in _tops(source))
+
+
+def _tops(source: Source) -> list[Record]:
+    return source.json.sample() if source.json else []
+
+
+def read(source: Source) -> Iterator[Finding]:
+    assert source.json is not None
+    version = _tops(source)[0].get("version")
+    if type(version) is not int:
+        raise UnreadableError("the export does not say which version it is")
+    if version > VERSION:
+        raise UnreadableError(
+            f"the export has version {version}, and this episodestore reads up to {VERSION}; "
+            "upgrade episodestore"
+        )
+    return exports.convert_each(source.json.values("sessions", EACH), source, _convert)
+
+
+def _convert(session: Record, source: Source) -> Conversation:
+    if not isinstance(session.get("id"), str):
+        raise UnreadableError("it has no id")
+    turns = [turn for episode in session["episodes"] for turn in episode["turns"]]
+    return Conversation(
+        FORMAT,
+        [verbatim(turn, source) for turn in turns],
+        id=session["id"],
+        title=label_of(session.get("title")),
+        project=label_of(session.get("project")),
+        parent_id=label_of(session.get("parent_id")),
+        started_at=moment(session.get("started_at"), source.options.zone),
+        metadata=record_of(session.get("metadata")),
+        exported=session,
+    )
+
+
+def verbatim(turn: Record, source: Source) -> Message:
+    role = ROLES.get(turn["role"])
+    if role is None or not isinstance(turn["content"], str):
+        raise UnreadableError("a turn has an unknown role, or no text")
+    return Message(
+        role,
+        turn["content"],
+        name=label_of(turn.get("name")),
+        id=label_of(turn.get("id")),
+        timestamp=moment(turn.get("timestamp"), source.options.zone),
+        pictures=tuple(
+            picture
+            for image in records_of(turn.get("images"))
+            for picture in decoded_picture(image.get("data"), label_of(image.get("caption")))
+        ),
+    )

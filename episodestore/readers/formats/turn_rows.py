@@ -1,0 +1,48 @@
+"""JSON with one turn in each object: an array of messages, or JSONL with one on each line."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from episodestore.conversations import Conversation, Message
+from episodestore.readers import api_messages
+from episodestore.readers.formats.own_export import verbatim
+from episodestore.readers.interface import Finding
+from episodestore.readers.lines import damaged_lines
+from episodestore.readers.logs import Log, follow
+from episodestore.readers.rows import Sessions, is_exported, session_of
+from episodestore.readers.source import Source
+from episodestore.readers.values import Record
+
+FORMAT = "turns"
+
+
+def recognises(source: Source) -> bool:
+    return any(map(api_messages.is_message, source.records))
+
+
+def read(source: Source) -> Iterator[Finding]:
+    assert source.json is not None
+    is_log = source.json.by_line and not any(map(session_of, source.records))
+    if source.bookmark or is_log:
+        yield from follow(source, FORMAT, _Turns)
+        return
+    sessions = Sessions(FORMAT)
+    damaged = 0
+    for row in source.json.values(*source.json.records_path):
+        if not isinstance(row, dict):
+            damaged += 1
+        elif is_exported(row):
+            sessions.add(row, [verbatim(row, source)])
+        else:
+            sessions.add(row, api_messages.messages_of(row, source.options))
+    yield from sessions.conversations()
+    yield from damaged_lines(damaged)
+
+
+class _Turns(Log):
+    def feed(self, record: Record) -> None:
+        for message in api_messages.messages_of(record, self.source.options):
+            self.messages.append(replace(message, id=message.id or self.chained_id(message)))
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        return Conversation(FORMAT, messages)

@@ -1,0 +1,53 @@
+"""What a file's name alone says about it."""
+
+import re
+from pathlib import PurePath
+
+_MEDIA = (
+    "3gp aac avi avif bmp flac gif heic heif ico jpeg jpg m4a m4v mkv mov mp3 mp4 oga ogg opus "
+    "png svg tgs tif tiff vcf wav webm webp"
+)
+_SIDE_FILES = (
+    "canvases channels dms export_manifest file_conversations group_chats groups "
+    "huddle_transcripts integration_logs library_files lists memories message_feedback "
+    "model_comparisons mpims org_users projects sessions-index shared_conversations shopping sora "
+    "user user_settings users"
+)
+_SIDE_FILE = "an export's or agent's side file"
+
+_BY_NAME = {
+    "an editor's temporary file": (
+        r".*(~|\.sw[a-p]|\.tmp|\.temp|\.kate-swp|___jb_\w+___)|.*\.(tmp|unreadable)[-.][\w.-]+"
+        r"|(~\$|\.#|\.~|\.goutputstream-).*|#.*#|4913"
+    ),
+    "a partial download": r".*\.(crdownload|download|part|partial|filepart|opdownload|icloud|!qb)",
+    "a database or its side file": r".*\.(db|sqlite3?)|.*-(wal|shm)|.*\.\w+-journal",
+    "the operating system's own file": r"\.ds_store|thumbs\.db|desktop\.ini|\._.*",
+    "a picture, recording or other media": rf".*\.({'|'.join(_MEDIA.split())})",
+    _SIDE_FILE: (
+        rf"({'|'.join(_SIDE_FILES.split())})\.json|chat\.html|session_index\.jsonl|\.project_root"
+        r"|.*\.meta\.json|checkpoint-.*\.json|\.aider\.(input|llm)\.history"
+    ),
+}
+# Claude Code's project folders are named after an absolute path: "-home-ann" or "C--Users-ann".
+_SIDE_FOLDER = re.compile(
+    r"(^|/)(__macosx|[0-9a-f-]{36}/tool-results|([a-z]-)?-[^/]*/memory|tmp/[^/]+/tool-outputs)/"
+)
+_COMMON_NAMES = ("history.jsonl", "journal.jsonl", "logs.json")
+_AGENT_FOLDERS = {".claude", ".codex", ".gemini", "subagents"}
+
+
+def passed_over_name(path: PurePath) -> str | None:
+    """The reason, when the name alone shows that this is no transcript. Touches no file."""
+    name = path.name.lower()
+    for reason, pattern in _BY_NAME.items():
+        if re.fullmatch(pattern, name, re.DOTALL):
+            return reason
+    if _SIDE_FOLDER.search(path.as_posix().lower()):
+        return _SIDE_FILE
+    return unless_recognised(path) if _AGENT_FOLDERS.intersection(path.parts) else None
+
+
+def unless_recognised(path: PurePath) -> str | None:
+    """Agents keep side files under names that anybody might also give to a transcript."""
+    return _SIDE_FILE if path.name.lower() in _COMMON_NAMES else None

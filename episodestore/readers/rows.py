@@ -1,0 +1,35 @@
+"""Tables with a row for each turn, in CSV or JSON, which may mix several conversations."""
+
+from episodestore.conversations import Conversation, Message
+from episodestore.readers.values import Record, label_of, looks_unique
+
+SESSION_KEYS = ("session_id", "conversation_id", "chat_id", "thread_id", "sessionId")
+
+
+def session_of(row: Record) -> str | None:
+    return label_of(*map(row.get, SESSION_KEYS))
+
+
+def is_exported(row: Record) -> bool:
+    """Whether the row is from one of our own exports, whose turns are already clean."""
+    return all(key in row for key in ("session_id", "episode_id", "position", "role", "content"))
+
+
+class Sessions:
+    """Gathers rows into conversations, in the order of their first rows."""
+
+    def __init__(self, format: str) -> None:
+        self._format = format
+        self._by_id: dict[str | None, Conversation] = {}
+
+    def add(self, row: Record, messages: list[Message]) -> None:
+        key = session_of(row)
+        if key not in self._by_id:
+            self._by_id[key] = Conversation(self._format, [], key, looks_unique(key))
+        conversation = self._by_id[key]
+        conversation.messages += messages
+        conversation.title = conversation.title or label_of(row.get("title"))
+        conversation.project = conversation.project or label_of(row.get("project"))
+
+    def conversations(self) -> list[Conversation]:
+        return [conversation for conversation in self._by_id.values() if conversation.messages]
