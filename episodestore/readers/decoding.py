@@ -70,10 +70,10 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
     return data.decode(encoding, _errors(encoding)).lstrip("\ufeff")
 
 
-def text_stream(stream: IO[bytes], encoding: str) -> IO[str]:
-    """The stream as text with no BOM, and with every kind of line end turned into a newline."""
+def text_stream(stream: IO[bytes], encoding: str, keep_line_ends: bool = False) -> IO[str]:
+    """The stream as text with no BOM, and by default with every kind of line end as a newline."""
     codec = "utf-8-sig" if encoding == "utf-8" else encoding
-    return io.TextIOWrapper(stream, codec, _errors(encoding))
+    return io.TextIOWrapper(stream, codec, _errors(encoding), "" if keep_line_ends else None)
 
 
 def _errors(encoding: str) -> str:

@@ -41,6 +41,8 @@ class Source:
     bookmark: Bookmark | None = None
     # The way through the archives that hold it.
     member: str | None = None
+    # The name of the archive that holds it, without a suffix.
+    archive: str = ""
     # Shared by an archive's members, so that a side file is parsed once for all of them.
     cache: dict[Any, Any] = field(default_factory=dict)
 
@@ -70,8 +72,8 @@ class Source:
     def open_text(self) -> IO[str]:
         return decoding.text_stream(self.open(), self.encoding)
 
-    def text(self) -> str:
-        with self.open_text() as stream:
+    def text(self, keep_line_ends: bool = False) -> str:
+        with decoding.text_stream(self.open(), self.encoding, keep_line_ends) as stream:
             text = stream.read(limits.UNIT_BYTES + 1)
         if len(text) > limits.UNIT_BYTES:
             raise limits.too_large("the text", limits.UNIT_BYTES)

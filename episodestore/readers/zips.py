@@ -95,6 +95,7 @@ class Zip:
                 options=self._source.options,
                 surroundings=self,
                 member=" ".join("/".join(filter(None, [self._source.member, str(path)])).split()),
+                archive=self._source.path.stem,
                 cache=cache,
             )
 

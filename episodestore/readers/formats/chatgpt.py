@@ -26,6 +26,7 @@ FORMAT = "chatgpt"
 _SPOKEN = ("text", "multimodal_text", "code", None)
 _CITATION = re.compile("【[^【】\n]{0,40}†[^【】\n]{0,200}】")
 _SPAN = re.compile("\ue200([^\ue200\ue201]*)\ue201")
+_SEARCH = re.compile(r'(?:search\(|"(?:q|query)": ?)"([^"]+)"')
 _STRAY_MARK = re.compile("[\ue200-\ue206]")
 
 
@@ -87,7 +88,10 @@ def _messages(key: str, message: Record, source: Source) -> list[Message]:
         canvas = text_of(arguments.get("content"))
         if canvas and text_of(message["recipient"]).startswith("canmore."):
             return turns.said("assistant", canvas, id=message_id, timestamp=time)
-        return turns.trace(message["recipient"], arguments, id=message_id, timestamp=time)
+        # Code and clicks say little, but what was searched for or drawn does.
+        if not (about := label_of(arguments.get("prompt"), *_SEARCH.findall(text[:500]))):
+            return []
+        return turns.trace(message["recipient"], {"query": about}, id=message_id, timestamp=time)
     parts = records_of(content.get("parts"))
     images = [part for part in parts if part.get("content_type") == "image_asset_pointer"]
     pictures = source.pictures(*(text_of(i.get("asset_pointer")).split("://")[-1] for i in images))

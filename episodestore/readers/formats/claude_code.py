@@ -61,7 +61,8 @@ def _session_id(source: Source) -> str | None:
         return source.path.stem
     last = None
     for record in source.json.values() if source.json else ():
-        last = label_of(record_of(record).get("sessionId"), last)
+        if "message" in record_of(record):
+            last = label_of(record.get("sessionId"), last)
     return last
 
 

@@ -8,8 +8,8 @@ from episodestore.conversations import Conversation, Message
 from episodestore.readers import speakers
 from episodestore.readers.dates import guess_start
 from episodestore.readers.headers import header_of
-from episodestore.readers.interface import Finding, ReadOptions
-from episodestore.readers.source import Source, normal_lines
+from episodestore.readers.interface import Finding
+from episodestore.readers.source import Source
 from episodestore.readers.turns import ROLES, said
 
 FORMAT = "text"
@@ -56,8 +56,8 @@ def read(source: Source) -> Iterator[Finding]:
     yield Conversation(FORMAT, messages, title=title, started_at=started_at)
 
 
-def messages_in(text: str, options: ReadOptions) -> list[Message]:
-    lines = normal_lines(text).split("\n")
+def messages_in(text: str) -> list[Message]:
+    lines = text.split("\n")
     labels = _labels(lines)
     opening = lines[: labels[0].line] if labels else lines
     return said("user", "\n".join(opening)) + _turns(lines, labels)

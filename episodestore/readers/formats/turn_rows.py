@@ -21,11 +21,17 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Finding]:
+    if source.bookmark or _is_one_conversation(source):
+        return follow(source, FORMAT, _Turns)
+    return _grouped(source)
+
+
+def _is_one_conversation(source: Source) -> bool:
+    return bool(source.json and source.json.by_line) and not any(map(session_of, source.records))
+
+
+def _grouped(source: Source) -> Iterator[Finding]:
     assert source.json is not None
-    is_log = source.json.by_line and not any(map(session_of, source.records))
-    if source.bookmark or is_log:
-        yield from follow(source, FORMAT, _Turns)
-        return
     sessions = Sessions(FORMAT)
     damaged = 0
     for row in source.json.values(*source.json.records_path):

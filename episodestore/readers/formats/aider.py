@@ -1,0 +1,80 @@
+"""Aider's `.aider.chat.history.md`: many sessions in one Markdown file, with nothing escaped."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from episodestore.conversations import Conversation, Message, Role
+from episodestore.readers.dates import moment
+from episodestore.readers.interface import Finding
+from episodestore.readers.source import Source
+from episodestore.readers.turns import said, trace
+from episodestore.readers.values import digest
+
+FORMAT = "aider"
+
+_START = re.compile(r"(?m)^# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) *$")
+# A reply's own headings and quotations look alike, but Aider ends its lines in two spaces.
+_PROMPT = re.compile(r"(?m)^#### .*  $")
+_OUTPUT = re.compile(r"(?m)^> .*  $")
+_SIGNS = re.compile(r"(?m)^> (Applied edit to |Aider v\d|Tokens: \d|Added .* to the chat)")
+_COMMAND = re.compile(r"(?s)/([a-z-]+)(?:\s+(.*))?|!.*|<blank>")
+_SPOKEN_COMMANDS = ("ask", "code", "architect", "context", "help")
+_WEBSITE_MARKUP = re.compile(r'<div class="chat-transcript".*|</div>')
+
+
+def recognises(source: Source) -> bool:
+    if _START.search(source.head):
+        return True
+    has_output = _SIGNS.search(source.head) or source.path.name.startswith(".aider")
+    return bool(has_output) and "\n#### " in f"\n{source.head}"
+
+
+def read(source: Source) -> Iterator[Finding]:
+    text = source.text()
+    # An editor may have trimmed the spaces, and then every such line has to count.
+    ending = "  " if _PROMPT.search(text) or _OUTPUT.search(text) else ""
+    project = source.path.parent.name if source.path.name.startswith(".aider") else None
+    before, *sections = _START.split(text)
+    if 'class="chat-transcript"' in before:
+        lines = before[before.index('<div class="chat-transcript"') :].split("\n")
+        before = "\n".join(line for line in lines if not _WEBSITE_MARKUP.fullmatch(line))
+    for started, body in [(None, before), *zip(sections[::2], sections[1::2], strict=True)]:
+        messages = _messages(body, ending)
+        if not messages:
+            continue
+        # Two projects may start a session in the same second.
+        key = f"aider-{started.replace(' ', 'T')}-" if started else None
+        yield Conversation(
+            FORMAT,
+            messages,
+            id=key and key + digest(messages[0].content)[:8],
+            id_is_unique=key is not None,
+            project=project or None,
+            started_at=moment(started, source.options.zone),
+        )
+
+
+def _messages(body: str, ending: str) -> list[Message]:
+    def author(line: str) -> Role:
+        if line.endswith(ending) and line.startswith("#### "):
+            return "user"
+        is_output = line.startswith("> ") and (line.endswith(ending) or _SIGNS.match(line))
+        return "tool" if is_output or line == f">{ending}" else "assistant"
+
+    messages = []
+    for role, run in groupby(body.split("\n"), author):
+        if role == "user":
+            messages += said(role, _typed("\n".join(line[5:].rstrip() for line in run)))
+        elif role == "assistant":
+            messages += said(role, "\n".join(run))
+        else:
+            for path in re.findall(r"(?m)^> Applied edit to (.+)", "\n".join(run)):
+                messages += trace("edit", {"path": path}, id=None, timestamp=None)
+    return messages
+
+
+def _typed(prompt: str) -> str:
+    if command := _COMMAND.fullmatch(prompt):
+        return (command[2] or "") if command[1] in _SPOKEN_COMMANDS else ""
+    return prompt

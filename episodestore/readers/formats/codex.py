@@ -1,0 +1,211 @@
+"""Codex's rollouts in all three shapes: bare items, envelopes with events, and paginated."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from episodestore.conversations import Conversation, Message, Role
+from episodestore.readers import turns
+from episodestore.readers.dates import moment
+from episodestore.readers.interface import Finding
+from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
+from episodestore.readers.source import Source
+from episodestore.readers.values import (
+    Record,
+    digest,
+    label_of,
+    list_of,
+    parse_json,
+    record_of,
+    text_of,
+)
+
+FORMAT = "codex"
+
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_EVENT_ROLES: dict[str, Role] = {
+    "user_message": "user",
+    "agent_message": "assistant",
+    "UserMessage": "user",
+    "AgentMessage": "assistant",
+}
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+_INJECTED = re.compile(
+    r"\s*(# AGENTS\.md instructions|</?image\b[^<>]*>\s*$|<(environment_context|user_instructions"
+    r"|recommended_plugins|turn_aborted|user_shell_command|subagent_notification|skill)>)"
+)
+_IDE_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_IDE_REQUEST = "## My request for Codex:"
+
+
+def recognises(source: Source) -> bool:
+    return bool(source.json and source.json.by_line) and any(
+        (record.get("type") in _ENVELOPES and isinstance(record.get("payload"), dict))
+        or record.get("record_type") == "state"
+        or _is_bare_header(record)
+        for record in source.records
+    )
+
+
+def _is_bare_header(record: Record) -> bool:
+    return set(record) - {"git", "cwd"} == {"id", "timestamp", "instructions"}
+
+
+def read(source: Source) -> Iterator[Finding]:
+    if not source.bookmark and not source.options.subagents:
+        metas = (r.get("payload") for r in source.records if r.get("type") == "session_meta")
+        if _is_subagent(record_of(next(metas, None))):
+            return iter([SUBAGENT_SKIPPED])
+    return follow(source, FORMAT, _Rollout)
+
+
+def _is_subagent(meta: Record) -> bool:
+    return "subagent" in record_of(meta.get("source"))
+
+
+def _indexed_title(source: Source, thread: str | None) -> str | None:
+    homes = [f.parent for f in source.path.parents if f.name in ("sessions", "archived_sessions")]
+    if not thread or not homes:
+        return None
+    index = source.neighbour(homes[0] / "session_index.jsonl").split("\n")
+    entries = (record_of(parse_json(line)) for line in reversed(index) if thread in line)
+    return label_of(*(entry.get("thread_name") for entry in entries if entry.get("id") == thread))
+
+
+def _typed_words(text: str) -> str:
+    if text.lstrip().startswith(_IDE_CONTEXT) and _IDE_REQUEST in text:
+        return text.partition(_IDE_REQUEST)[2]
+    return "" if _INJECTED.match(text) else text
+
+
+class _Rollout(Log):
+    """Each turn is written as an event and as a response item, in either order.
+
+    Events win, because response items also carry what Codex injects. Until the first event, a
+    user's response items are held back: only a reply with no event before it shows that none comes.
+    """
+
+    def __init__(self, source: Source, state: Record) -> None:
+        super().__init__(source, state)
+        self._held: list[Message] = []
+        if not state.get("renamed"):
+            self.title = _indexed_title(source, state.get("id"))
+
+    def is_settled(self, upcoming: Record | None) -> bool:
+        return not self._held
+
+    def feed(self, record: Record) -> None:
+        kind, payload = record.get("type"), record_of(record.get("payload"))
+        ordinal = record.get("ordinal")
+        if kind == "session_meta" or _is_bare_header(record):
+            self._read_meta(payload or record)
+        elif type(ordinal) is int and ordinal < self.state.get("own_from", 0):
+            return  # a subagent's copy of its parent's history
+        elif kind == "event_msg":
+            self._read_event(payload, record)
+        elif kind == "turn_context":
+            self.remember(cwd=payload.get("cwd"))
+        elif kind == "response_item" or not payload:
+            self._read_item(payload or record, record)
+
+    def _read_meta(self, meta: Record) -> None:
+        thread = label_of(meta.get("id"))
+        if "id" not in self.state:
+            spawn = record_of(record_of(meta.get("source")).get("subagent")).get("thread_spawn")
+            parent = label_of(
+                meta.get("forked_from_id"),
+                record_of(spawn).get("parent_thread_id"),
+                meta.get("session_id") if meta.get("session_id") != thread else None,
+            )
+            self.remember(id=thread, parent=parent, started=meta.get("timestamp"))
+            self.remember(cwd=meta.get("cwd"), git_branch=record_of(meta.get("git")).get("branch"))
+            self.state["expects_events"] = "cli_version" in meta
+            if type(start := meta.get("subagent_history_start_ordinal")) is int:
+                self.state["own_from"] = start
+            self.title = _indexed_title(self.source, thread)
+        elif thread != self.state["id"]:
+            self.remember(parent=thread)
+        # A fork repeats its ancestors' metas and then their turns. Starting every chain of ids at
+        # the oldest ancestor gives each copy the id of its original.
+        if "last" not in self.state:
+            origin = label_of(meta.get("forked_from_id"), thread)
+            self.state["chain"] = digest(origin, meta.get("history_base"))
+
+    def _read_event(self, event: Record, line: Record) -> None:
+        if event.get("type") == "thread_name_updated" and label_of(event.get("thread_name")):
+            self.title, self.state["renamed"] = label_of(event["thread_name"]), True
+        if event.get("type") == "item_completed":
+            event = record_of(event.get("item"))
+        role = _EVENT_ROLES.get(text_of(event.get("type")))
+        if role is None:
+            return
+        content = event.get("content") or [
+            event.get("message"),
+            *({"image_url": url} for url in list_of(event.get("images"))),
+        ]
+        is_first, self.state["has_events"] = not self.state.get("has_events"), True
+        held, self._held = self._held, []
+        for message in self._said(role, content, line):
+            twins = [twin for twin in held if twin.content == message.content]
+            if twins and not message.pictures:
+                message = replace(message, pictures=twins[-1].pictures)
+            if not (is_first and self.state.get("last") == digest(role, message.content)):
+                self._add(message)
+
+    def _read_item(self, item: Record, line: Record) -> None:
+        kind, role = item.get("type"), item.get("role")
+        if kind in _CALLS:
+            self._release_held()
+            name = text_of(item.get("name")) or text_of(kind).removesuffix("_call")
+            self.messages += turns.trace(
+                ".".join(filter(None, [text_of(item.get("namespace")), name])),
+                item.get("arguments") or item.get("input") or item.get("action"),
+                id=label_of(item.get("call_id"), item.get("id")) or digest(line),
+                timestamp=moment(line.get("timestamp"), self.source.options.zone),
+            )
+        elif kind == "message" and role == "user":
+            if cwd := re.search(r"<cwd>([^<\n]+)</cwd>", turns.text_in(item.get("content"))):
+                self.remember(cwd=cwd[1])
+            for message in self._said("user", item.get("content"), line):
+                self._hold(message)
+        elif kind == "message" and role == "assistant" and not self.state.get("has_events"):
+            self._release_held()
+            for message in self._said("assistant", item.get("content"), line):
+                self._add(message)
+
+    def _said(self, role: Role, content: object, line: Record) -> list[Message]:
+        texts = turns.texts_in(content)
+        return turns.said(
+            role,
+            "\n\n".join(filter(None, map(_typed_words, texts)) if role == "user" else texts),
+            timestamp=moment(line.get("timestamp"), self.source.options.zone),
+            pictures=turns.pictures_in(content),
+        )
+
+    def _hold(self, message: Message) -> None:
+        is_twin = self.state.get("last") == digest("user", message.content)
+        if not (self.state.get("has_events") and is_twin):
+            if not self.state.get("has_events") or message.pictures:
+                self._held.append(message)
+        elif message.pictures and not self.state.get("last_had_pictures"):
+            # Its event may be stored already, so the pictures follow as a message of their own.
+            picture_id = digest(self.state["chain"], "pictures")
+            self.messages.append(replace(message, content="", id=picture_id))
+
+    def _release_held(self) -> None:
+        held, self._held = self._held, []
+        for message in [] if self.state.get("has_events") else held:
+            self._add(message)
+
+    def _add(self, message: Message) -> None:
+        self.messages.append(replace(message, id=self.chained_id(message)))
+        self.state["last"] = digest(message.role, message.content)
+        self.state["last_had_pictures"] = bool(message.pictures)
+
+    def finish(self) -> list[Finding]:
+        if not self.state.get("expects_events"):
+            self._release_held()
+        return []
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        return self.agent_conversation(FORMAT, messages)

@@ -1,0 +1,187 @@
+"""CSV with a row for each turn or for each prompt and its response, as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import islice
+
+from episodestore.conversations import Message
+from episodestore.errors import UnreadableError
+from episodestore.readers import dates, limits, speakers
+from episodestore.readers.formats.own_export import verbatim
+from episodestore.readers.interface import Finding, Notice
+from episodestore.readers.rows import Sessions, is_exported
+from episodestore.readers.source import Source
+from episodestore.readers.turns import ROLES, said
+from episodestore.readers.values import label_of
+
+FORMAT = "csv"
+
+# Our name for each column, and the headers that mean it, the likeliest first.
+_HEADERS = {
+    "content": "content text message body utterance messagetext messagecontent transcript",
+    "prompt": "prompt question instruction input user human",
+    "response": "response answer completion output reply assistant",
+    "role": "role",
+    "name": "speaker speakername sender sendername author from name username user participant",
+    "timestamp": "timestamp datetime createdat sentat created time starttime start",
+    "date": "date day",
+    "session_id": "sessionid conversationid chatid threadid conversation session thread",
+    "title": "title",
+    "project": "project",
+    "id": "id",
+    "episode_id": "episodeid",
+    "position": "position",
+}
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 20
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?")
+# Spreadsheets count days from here. Five digits are the years 1927 to 2173.
+_SERIAL_DAY = re.compile(r"\d{5}([.,]\d+)?")
+_SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
+
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    delimiter: str
+    header_row: int
+    width: int
+    columns: dict[str, int]
+
+
+def recognises(source: Source) -> bool:
+    """A table with no text column is claimed too, to be refused: it is not prose."""
+    return _layout(source) is not None or _is_other_table(source)
+
+
+def _first_rows(source: Source, delimiter: str) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(source.head), delimiter=delimiter, skipinitialspace=True)
+    return list(islice(rows, _ROWS_ABOVE_HEADER))
+
+
+def _is_named_as_table(source: Source) -> bool:
+    return source.path.suffix.lower() in (".csv", ".tsv")
+
+
+def _is_other_table(source: Source) -> bool:
+    # WhatsApp's lines, and many a dialogue's, have one comma each too.
+    if not _is_named_as_table(source) or re.match(r"[^\n]{0,80}?: ", source.head.lstrip()):
+        return False
+    for delimiter in _DELIMITERS:
+        widths = [len(row) for row in _first_rows(source, delimiter) if row]
+        if widths and widths[-1] > 1 and widths.count(widths[-1]) > len(widths) * 0.6:
+            return True
+    return False
+
+
+def _layout(source: Source) -> _Layout | None:
+    for delimiter in _DELIMITERS:
+        for number, row in enumerate(_first_rows(source, delimiter)):
+            # A chat may quote a table, so a header counts only under a title or a few remarks.
+            if any(re.match(r"(?i)```|\W*(user|human|assistant)\W*:", cell) for cell in row[:1]):
+                break
+            columns = _columns(row)
+            has_text = "content" in columns or {"prompt", "response"} <= set(columns)
+            is_lone = len(row) == 1 and number == 0 and _is_named_as_table(source)
+            if has_text and (len(set(columns.values())) > 1 or is_lone or _is_wide(row, source)):
+                return _Layout(delimiter, number, len(row), columns)
+    return None
+
+
+def _is_wide(row: list[str], source: Source) -> bool:
+    return len(row) > 1 and _is_named_as_table(source)
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    names = [re.sub(r"\([^()]*\)|[\W_]", "", cell.lower()) for cell in header]
+    columns = {}
+    for column, aliases in _HEADERS.items():
+        if alias := next((alias for alias in aliases.split() if alias in names), None):
+            columns[column] = names.index(alias)
+    return columns
+
+
+def read(source: Source) -> Iterator[Finding]:
+    layout = _layout(source)
+    if layout is None:
+        raise UnreadableError(
+            "the table has no text column; head one text, content or message, "
+            "or two prompt and response"
+        )
+    rows = list(_rows(source, layout))
+    times, notes = _times(rows, source)
+    yield from notes
+    if not {"role", "name", "response"} & set(layout.columns):
+        yield speakers.NONE_FOUND
+    sessions = Sessions(FORMAT)
+    session = ""
+    for row, time in zip(rows, times, strict=True):
+        # A spreadsheet's merged cells give the conversation only in its first row.
+        session = row.get("session_id") or session
+        sessions.add(row | {"session_id": session}, _messages(row, time, source))
+    yield from sessions.conversations()
+
+
+def _rows(source: Source, layout: _Layout) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.UNIT_BYTES))
+    is_ours = is_exported(layout.columns)
+    text = io.StringIO(source.text(keep_line_ends=is_ours), newline="")
+    reader = csv.reader(text, delimiter=layout.delimiter, skipinitialspace=not is_ours)
+    header, *body = islice(reader, layout.header_row, None)
+    for cells in body:
+        if cells == header or not "".join(cells).strip():
+            continue
+        # Written by hand, the last column may hold the delimiter with no quotes around it.
+        if layout.columns.get("content") == layout.width - 1:
+            while len(cells) > layout.width and not cells[-1]:
+                cells.pop()
+            glue = ", " if layout.delimiter == "," else f"{layout.delimiter} "
+            cells[layout.width - 1 :] = [glue.join(cells[layout.width - 1 :])]
+        cells += [""] * (layout.width - len(cells))
+        yield {column: cells[index] for column, index in layout.columns.items()}
+
+
+def _times(rows: list[Row], source: Source) -> tuple[list[datetime | None], list[Notice]]:
+    spelled = [_spelled_time(row) for row in rows]
+    day_first = dates.is_day_first(spelled, source.options)
+    zone = source.options.zone
+    has_offsets = any(map(_CLOCK.fullmatch, spelled))
+    start, notes = dates.guess_start(source) if has_offsets else (source.modified, [])
+
+    def parsed(text: str) -> datetime | None:
+        if _CLOCK.fullmatch(text):
+            return start + dates.offset_of(text)
+        if _SERIAL_DAY.fullmatch(text):
+            seconds = round(float(text.replace(",", ".")) * 86_400)
+            return dates.in_zone(_SERIAL_ZERO + timedelta(seconds=seconds), zone)
+        return dates.spelled_moment(text, zone, day_first) if text else None
+
+    times = list(map(parsed, spelled))
+    if unread := sum(bool(text) and not time for text, time in zip(spelled, times, strict=True)):
+        notes.append(Notice("note", f"rows whose time could not be read: {unread}"))
+    return times, notes
+
+
+def _spelled_time(row: Row) -> str:
+    date, time = row.get("date", "").strip(), row.get("timestamp", "").strip()
+    return f"{date} {time}" if date and re.match(r"\d\d?:\d\d", time) else time or date
+
+
+def _messages(row: Row, time: datetime | None, source: Source) -> list[Message]:
+    if is_exported(row):
+        return [replace(verbatim(row, source), timestamp=time)]
+    if "content" not in row:
+        prompt = said("user", row["prompt"], timestamp=time)
+        return prompt + said("assistant", row["response"], timestamp=time)
+    stated, speaker = label_of(row.get("role")), label_of(row.get("name"))
+    role, name = speakers.role_and_name(speaker or stated)
+    if stated and stated.lower() in ROLES:
+        role, name = ROLES[stated.lower()], speaker
+    if role in ("system", "tool"):
+        return []
+    return said(role, row["content"], name=name, timestamp=time)

@@ -1,0 +1,76 @@
+"""Telegram Desktop's `result.json`: one chat, or an account with all of its chats."""
+
+from collections.abc import Iterator
+
+from episodestore.conversations import Conversation, Message
+from episodestore.readers import exports
+from episodestore.readers.dates import moment
+from episodestore.readers.interface import Finding
+from episodestore.readers.json_stream import EACH
+from episodestore.readers.source import Source
+from episodestore.readers.turns import blocks_of, said
+from episodestore.readers.values import Record, label_of, record_of, records_of, text_of
+
+FORMAT = "telegram"
+
+_CHAT_TYPES = ("_chat", "_group", "_supergroup", "_channel", "saved_messages")
+
+
+def _is_chat(top: Record) -> bool:
+    if isinstance(top.get("messages"), list) and text_of(top.get("type")).endswith(_CHAT_TYPES):
+        return not any("role" in message for message in records_of(top["messages"]))
+    return any(
+        message.get("type") in ("message", "service") and {"id", "date", "text"} <= set(message)
+        for message in records_of(top.get("messages"))
+    )
+
+
+def _is_account(top: Record) -> bool:
+    # A long list of contacts may come before the chats, and hide them from the sample.
+    has_chats = "list" in record_of(top.get("chats")) or "personal_information" in top
+    return has_chats or ("about" in top and "contacts" in top)
+
+
+def recognises(source: Source) -> bool:
+    tops = source.json.sample() if source.json else []
+    return any(_is_chat(top) or _is_account(top) for top in tops[:1])
+
+
+def read(source: Source) -> Iterator[Finding]:
+    assert source.json is not None
+    top = source.json.sample()[0]
+    if _is_chat(top):
+        yield from exports.convert_each([top], source, _convert_streamed)
+        return
+    for section in ("chats", "left_chats"):
+        yield from exports.convert_each(source.json.values(section, "list", EACH), source, _convert)
+
+
+def _convert_streamed(chat: Record, source: Source) -> Conversation:
+    assert source.json is not None
+    return _convert(chat | {"messages": source.json.values("messages", EACH)}, source)
+
+
+def _convert(chat: Record, source: Source) -> Conversation:
+    chat_id = label_of(chat.get("id"))
+    return Conversation(
+        FORMAT,
+        [message for item in chat["messages"] for message in _messages(record_of(item), source)],
+        id=f"telegram-{chat_id}" if chat_id else None,
+        id_is_unique=chat_id is not None,
+        title=label_of(chat.get("name")),
+    )
+
+
+def _messages(record: Record, source: Source) -> list[Message]:
+    if record.get("type") != "message":
+        return []
+    zone = source.options.zone
+    return said(
+        "user",
+        "".join(text_of(part.get("text")) for part in blocks_of(record.get("text"))),
+        name=label_of(record.get("from"), record.get("from_id")),
+        id=label_of(record.get("id")),
+        timestamp=moment(record.get("date_unixtime"), zone) or moment(record.get("date"), zone),
+        pictures=source.pictures(text_of(record.get("photo"))),
+    )
