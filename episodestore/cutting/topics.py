@@ -43,7 +43,7 @@ def _cut_within(turns: Sequence[CutTurn], settings: EpisodeSettings) -> int | No
     threshold = DEFAULT_THRESHOLD + SENSITIVITY_RANGE * (0.5 - settings.sensitivity)
     odds: dict[int, float] = {}
     for k in room.boundaries:
-        if seam_at(turns, k) != Seam.BETWEEN_EXCHANGES:
+        if k == len(turns) or seam_at(turns, k) != Seam.BETWEEN_EXCHANGES:
             continue
         before = [each for each in utterances[max(0, k - REACH) : k] if each][-MEMORY:]
         after = [each for each in utterances[k : k + REACH] if each]
