@@ -17,7 +17,7 @@ REPLY = re.compile(
     r"|well|great|good(?! (?:morning|afternoon|evening))|perfect|nice|cool|awesome|fine|sounds"
     r"|that|it|they|those|and|but|or|so|then|because|just|actually|sorry|really|exactly|of course"
     r"|certainly|me too|i see|i (?:do|did|don't|will|think|guess|agree|know)|i'll|let's"
-    r"|what about|how about|what if|go on|continue)\b"
+    r"|what about|how about|what if|go on|continue|why(?: not)?\b(?! ))\b"
 )
 BACK_REFERENCE = re.compile(
     r"\b(?:it|its|that|they|them|their|those|these|he|she|him|her|one|ones|either|same|instead"
@@ -27,8 +27,8 @@ THANKS = re.compile(r"\b(?:thanks?|thx|appreciate|bye|goodbye|that(?:'s| is| wil
 GREETING = re.compile(r"\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|excuse me)\b")
 NEW_REQUEST = re.compile(
     r"\b(?:(?:need|want|like|trying|planning) (?:an?|some|help|information|to (?:find|know))"
-    r"|looking (?:for|to)|help me|tell me about|how (?:do|can|should|to)|where(?:'s| is| can)"
-    r"|find|is there an?|are there any|explain|write an?)\b"
+    r"|looking (?:for|to)|help me|where(?:'s| is| can)"
+    r"|find|is there an?|are there any|write an?)\b"
 )
 CHANGE_OF_SUBJECT = re.compile(
     r"\b(?:by the way|btw|unrelated|moving on|(?:let's|let us) (?:move on|talk about|turn to)"

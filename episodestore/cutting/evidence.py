@@ -17,29 +17,30 @@ GLANCE, LOOK = 2, 4
 # Each sign's weight at a glance and at a look, in log-odds of a change of topic.
 # `tools/bench boundaries --fit` prints this table.
 WEIGHTS: dict[str, tuple[float, float]] = {
-    "bias": (-0.5, -0.9),
-    "length_so_far": (0.7, 0.7),
-    "gain": (1.8, 2.9),
-    "gain_an_exchange_later": (0.0, -2.0),
-    "exchanges_alike": (-2.2, -2.0),
-    "opener_like_the_past": (-2.0, -2.0),
-    "opener_like_what_follows": (0.1, 1.1),
-    "closest_pair": (-1.9, -1.8),
-    "nothing_in_common": (0.6, 0.7),
-    "words_carried_over": (-1.5, -1.3),
-    "opener_brings_words": (0.6, 0.7),
-    "opener_replies": (-1.2, -1.5),
-    "opener_refers_back": (-0.7, -0.8),
-    "opener_thanks": (-2.7, -2.5),
-    "opener_greets": (2.9, 2.5),
-    "opener_requests": (1.7, 1.9),
-    "answer_awaited": (-2.1, -2.1),
-    "just_closed": (0.2, 0.4),
-    "just_thanked": (0.9, 0.7),
-    "about_to_close": (-1.7, -1.5),
+    "bias": (-3.4, -3.8),
+    "length_so_far": (2.7, 2.1),
+    "gain": (1.7, 4.4),
+    "gain_an_exchange_later": (0.0, -3.1),
+    "exchanges_alike": (-2.2, -1.3),
+    "opener_like_the_past": (-2.9, -2.8),
+    "opener_like_what_follows": (0.2, 1.4),
+    "closest_pair": (-2.5, -2.0),
+    "nothing_in_common": (2.8, 2.0),
+    "words_carried_over": (-3.6, -3.2),
+    "opener_brings_words": (0.9, 0.8),
+    "opener_keeps_a_word": (-1.2, -1.0),
+    "opener_replies": (-2.4, -2.4),
+    "opener_refers_back": (-1.0, -1.2),
+    "opener_thanks": (-2.9, -2.6),
+    "opener_greets": (3.5, 3.2),
+    "opener_requests": (2.4, 2.4),
+    "answer_awaited": (-1.2, -1.3),
+    "just_closed": (0.9, 1.1),
+    "just_thanked": (0.9, 0.6),
+    "about_to_close": (-1.6, -1.3),
 }
 # Set and not fitted: "moving on" is plain to any reader, but rare in the labelled data.
-ANNOUNCED_CHANGE = 4
+ANNOUNCED_CHANGE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +101,7 @@ def _signs_in_wording(before: Sequence[Utterance], after: Sequence[Utterance]) -
     return {
         "words_carried_over": len(old & new) / (len(new) + 1),
         "opener_brings_words": math.log1p(min(6, len(opener.subject_words - old))),
+        "opener_keeps_a_word": not opener.subject_words.isdisjoint(old),
         "opener_replies": opener.replies,
         "opener_refers_back": opener.refers_back,
         "opener_thanks": opener.thanks,

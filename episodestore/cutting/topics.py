@@ -8,26 +8,23 @@ from episodestore.cutting.limits import Room, best_seams, find_room
 from episodestore.cutting.turns import CutTurn, Seam, seam_at
 from episodestore.settings import EpisodeSettings
 
-# The spoken turns that stand for the topic so far, and how far tool turns may push any out.
-MEMORY = 6
-REACH = 24
-FIRST_WINDOW = 32
+MEMORY = 6  # the spoken turns that stand for the topic so far
+REACH = 24  # how far from a boundary to look for spoken turns among tool turns
 
-# All in log-odds. Sensitivity moves the threshold by up to half its range either way.
-DEFAULT_THRESHOLD = -0.4
-SENSITIVITY_RANGE = 8
+# All in log-odds. The threshold is even odds at sensitivity 0.5, and moves over this range.
+SENSITIVITY_RANGE = 14
 SURE_AT_A_GLANCE = 0.5
 
 # Chat drifts from one subject to the next with no clear break, and long episodes blur in search.
 # So an episode that is long both in turns and in tokens takes ever weaker signs as its end.
 EASY_TURNS = 4
 EASY_TOKENS = 150
-PRESSURE = 5
+PRESSURE = 10
 
 
 def first_topic_cut(turns: Sequence[CutTurn], settings: EpisodeSettings) -> int | None:
     # A prefix's answer is the whole's, so only an episode that runs on makes us read further.
-    window = FIRST_WINDOW
+    window = REACH
     while (cut := _cut_within(turns[:window], settings)) is None and window < len(turns):
         window *= 2
     return cut
@@ -40,7 +37,7 @@ def _cut_within(turns: Sequence[CutTurn], settings: EpisodeSettings) -> int | No
         last = room.boundaries[-1]
         turns = turns[: last if room.ended_by == "silence" else last + 1]
     utterances = [Utterance.of(turn) for turn in turns]
-    threshold = DEFAULT_THRESHOLD + SENSITIVITY_RANGE * (0.5 - settings.sensitivity)
+    threshold = SENSITIVITY_RANGE * (0.5 - settings.sensitivity)
     odds: dict[int, float] = {}
     for k in room.boundaries:
         if k == len(turns) or seam_at(turns, k) != Seam.BETWEEN_EXCHANGES:

@@ -10,8 +10,9 @@ MOST_KEYWORDS = 8
 MOST_TOPIC_WORDS = 6
 # A phrase may run across these, but neither starts nor ends with one.
 LINKS = word_set("a an the of for to in on with from and my our your at into vs between about new")
+NOT_NOUNS = ("ed", "ally", "tly", "ely")
 LINK_WEIGHT = -0.8
-CLAUSE_BREAK = re.compile(r"[,;:]\s|[()\"“”—–，、；：]|\s-+\s|\w+://\S+")
+CLAUSE_BREAK = re.compile(r"[,;:]\s|[()\"“”—–，、；：]|\s[-&]+\s|\w+://\S+")
 
 Weights = Mapping[str, float]
 
@@ -29,7 +30,7 @@ def weigh_terms(sentences: Sequence[Sentence], mentions: Sequence[str]) -> dict[
                 counts.pop(word[:end], None)
     named = set(" ".join(mentions).lower().split())
     return {
-        term: count**0.7 * (1.3 if term in named else 1) * (0.6 if term.endswith("ed") else 1)
+        term: count**0.7 * (1.3 if term in named else 1) * (0.5 if term.endswith(NOT_NOUNS) else 1)
         for term, count in counts.items()
     }
 
@@ -46,8 +47,9 @@ def top_keywords(weights: Weights) -> tuple[str, ...]:
 def name_topic(sentences: Sequence[Sentence], weights: Weights) -> str:
     """The best phrase of these sentences, and the next best too if the first is a single word."""
     phrases = [
-        (score / (1 + index / 2), words)
-        for index, sentence in enumerate(sentences)
+        # Dividing by length favours a phrase of key words over a longer one of lesser words.
+        (score / len(words) ** 0.4 * (1 if sentence.turn.role == "user" else 0.6), words)
+        for sentence in sentences
         for score, words in _phrases(sentence.text, weights)
     ]
     if not phrases:
@@ -56,8 +58,9 @@ def name_topic(sentences: Sequence[Sentence], weights: Weights) -> str:
     topic = " ".join(best)
     if len(best) == 1:
         for words in others:
-            if len(words) <= 3 and topic.lower() not in " ".join(words).lower():
-                return f"{topic}, {' '.join(words)}"
+            other = " ".join(words)
+            if len(words) <= 4 and not topic.lower().startswith(other.lower()):
+                return other if topic.lower() in other.lower() else f"{topic}, {other}"
     return topic
 
 
@@ -71,6 +74,8 @@ def _phrases(text: str, weights: Weights) -> Iterator[tuple[float, list[str]]]:
             if weight or (run and (term in LINKS or term.isdigit())):
                 run.append((word, weight))
             elif run:
+                while len(run) > 1 and run[-1][0].endswith(NOT_NOUNS):
+                    run.pop()
                 yield _best_stretch(run)
                 run = []
 

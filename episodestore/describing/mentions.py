@@ -14,7 +14,7 @@ CHARACTERS_A_TURN = 1200
 CHARACTERS_A_TOOL_TURN = 200  # enough for what was run or opened, without its output
 LONGEST_MENTION = 200
 
-PUNCTUATION = "\"'`*()[]{}<>,;:!?“”‘’|#-."
+PUNCTUATION = "\"'`*()[]{}<>,;:!?“”‘’|-."
 EXTENSIONS = """
     c cc cfg conf cpp cs css csv db docx env go h hpp html ini ipynb java jpg js json jsonl jsx kt
     lock log md pdf php png py rb rs scss sh sql svg swift toml ts tsx txt vue xlsx xml yaml yml zip
@@ -37,6 +37,7 @@ TECHNICAL = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+TOOL_NAME = re.compile(r"^[\w-]+(?=[ (:])")
 BACKTICKED = re.compile(r"`([A-Za-z_][\w./-]{2,60})(?:\(\))?`")
 CAPITAL = "[A-ZÀ-ÖØ-ÞА-Я]"
 CAPITALISED = re.compile(
@@ -55,6 +56,8 @@ def find_mentions(turns: Sequence[DescribedTurn], sentences: Sequence[Sentence])
         text = turn.content[:most]
         if len(turn.content) > most:
             text = text.rpartition(" ")[0]  # half a path is no path
+        if turn.role == "tool":
+            text = TOOL_NAME.sub("", text)
         for thing in dict.fromkeys(_technical_names(text)):
             counts[thing] += 1 if turn.role == "tool" else 2
         budget -= len(text) + 20
@@ -68,8 +71,9 @@ def _technical_names(text: str) -> list[str]:
     odd = [
         word
         for word in text.split()
-        if not (word.isalpha() and word[1:].islower()) and 1 < len(word) <= LONGEST_MENTION
-        if not ((bare := word.strip(PUNCTUATION)).isalpha() and bare[1:].islower())
+        if not (word.isalpha() and word.islower())
+        and 1 < len(bare := word.strip(PUNCTUATION)) <= LONGEST_MENTION
+        and not (bare.isalpha() and bare[1:].islower())
     ]
     return TECHNICAL.findall(" ".join(odd)) + BACKTICKED.findall(text)
 

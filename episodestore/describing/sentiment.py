@@ -33,7 +33,7 @@ FEELINGS = {
         """,
         0.6: "appreciate appreciated cool enjoyed great helpful nice pleased",
         0.3: "cheers good haha thank thanks thx wow 🙏",
-        -0.4: "afraid confused confusing stuck tired unfortunately",
+        -0.3: "afraid confused confusing stuck tired unfortunately",
         -1.0: """
             angry annoyed annoying anxious argh awful crap damn dammit depressed devastated
             disappointed disappointing disappointment disgusted exhausted ffs frustrated frustrating
@@ -53,7 +53,10 @@ TOKEN = re.compile(r"[a-z']+|[.,;!?]|:-?[()]|[❤\U0001f300-\U0001faff]")
 # Wording with a feeling word in it, and no feeling.
 IDIOMS = re.compile(
     r"\b(?:good (?:morning|afternoon|evening)|an? good|happy path|would (?:love|be \w+)|'d love"
-    r"|perfect (?:square|number|hash|tense)|no,? thanks?|thanks in advance)"
+    r"|perfect (?:square|number|hash|tense)|hate (?:speech|crime)|no,? thanks?|thanks in advance)"
+    r"|\b(?:pool|memory|retries|connections?) (?:\w+ )?exhausted"
+    # A commission's adjectives describe the thing ordered: "write a sad poem".
+    r"|^(?:please )?(?:write|compose|draft|generate|translate|describe|define|imagine) [^.!?]*"
 )
 PLEASED = re.compile(
     r"\b(?:(?:that|it|this) (?:worked|works|fixed it|did it|did the trick|helps|helped)(?! \w)"

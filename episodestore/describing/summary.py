@@ -8,17 +8,29 @@ from episodestore.describing.prose import Sentence, shorten
 from episodestore.describing.words import PLEASANTRIES
 
 LONGEST_SENTENCE = 200
-LEADING_WORD = re.compile(r"(\w+)(?: there| all| everyone| you| so much| a lot)?[,.!:—–-]+ +")
+LEADING_WORD = re.compile(
+    r"(?:By the )?(\w+)(?: there| all| everyone| you| so much| a lot)?[,.!:—–-]+ +"
+)
 GREETING = re.compile(
     r"(?:hi|hello|hey|good (?:morning|afternoon|evening))\b(?:,? [\w']+){0,2}?[,.!]+ +", re.I
 )
 SMALL_TALK = re.compile(
     r"(?:hi|hello|hey|thanks?|you're welcome|(?:good|nice|great|glad) to|how (?:are|have) you"
     r"|long time|as an ai|i(?:'d be|'m| am) (?:happy|glad|sorry)|i apologi|let me know|feel free"
-    r"|i hope|have a (?:good|great|nice)|congrat|is there anything else)",
+    r"|i hope|have a (?:good|great|nice)|congrat|is there anything else"
+    r"|if you (?:have|need) any|here(?:'s| is) a summary)",
     re.I,
 )
-FILLERS = PLEASANTRIES | {"so", "also", "actually", "anyway", "now", "btw"}
+FILLERS = PLEASANTRIES | {
+    "so",
+    "also",
+    "actually",
+    "anyway",
+    "way",
+    "now",
+    "however",
+    "additionally",
+}
 
 
 def choose_sentences(sentences: Sequence[Sentence], weights: Weights) -> list[Sentence]:
@@ -27,6 +39,12 @@ def choose_sentences(sentences: Sequence[Sentence], weights: Weights) -> list[Se
     for index, sentence in enumerate(sentences):
         if sentence.terms:
             merits[index] = _merit(sentence, index)
+    if merits and len({sentence.turn.role for sentence in sentences}) > 1:
+        # An answer is wordier than its request, but it is the request that people remember.
+        opening = sentences[min(merits)].turn
+        for index in merits:
+            if sentences[index].turn is opening and opening.role == "user":
+                merits[index] *= 1.6
     chosen: list[int] = []
     left = dict(weights)
     while merits and len(chosen) < 2:
@@ -55,6 +73,8 @@ def write_summary(chosen: Sequence[Sentence], with_names: bool) -> str:
     speaker = None
     for sentence in chosen:
         text = shorten(_without_preamble(sentence.text), LONGEST_SENTENCE).rstrip(":,")
+        if text.count('"') == 1:  # the quotation ran over several sentences
+            text = text.replace('"', "")
         if text[-1:].isalnum():
             text += "."
         if with_names and sentence.turn.name and sentence.turn.name != speaker:
