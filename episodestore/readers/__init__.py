@@ -20,12 +20,11 @@ def read(path: Path, options: ReadOptions, bookmark: Bookmark | None = None) -> 
 
 
 def read_text(text: str, options: ReadOptions) -> list[Message]:
-    """Cut text into turns where it has speaker labels. Otherwise it is one user message.
-
-    The messages have no times, as text that came from no file has no date to count from.
-    """
+    """Cut text into turns where it has speaker labels. Otherwise it is one user message."""
     from episodestore.readers.formats import meeting, plain_text
     from episodestore.readers.source import normal_lines
 
     text = normal_lines(text)
-    return meeting.messages_in(text) if meeting.is_meeting(text) else plain_text.messages_in(text)
+    if meeting.is_meeting(text):
+        return meeting.messages_in(text)
+    return plain_text.messages_in(text, options.zone)

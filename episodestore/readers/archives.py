@@ -55,6 +55,8 @@ class Unpacker:
             except UnreadableError as error:
                 yield Notice("failed", f"{member.member}: {error}")
             found = True
+        if archive.attachments:
+            yield Notice("note", f"attachments and side files not read: {archive.attachments}")
         if not found:
             raise PassedOver("an archive with no transcript in it")
 

@@ -39,6 +39,7 @@ _REFUSED = {
     ),
 }
 _MARKUP = re.compile(r"(?i)\s*<(!doctype html|html|\?xml)")
+_WRAPPING = re.compile(r'(?i)\s*((?P<fence>```)(jsonl?|[ct]sv)\n|(//.*\n)+(?=[\[{]\s*["{]))')
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 
 
@@ -59,6 +60,7 @@ def _read_source(source: Source) -> Iterator[Finding]:
         yield Resumed()
     else:
         source.bookmark = None
+        source = _unwrapped(source)
         reader = _reader_for(source)
     if decoding.is_guess(source.encoding):
         yield Notice("note", f"the encoding was taken to be {source.encoding}")
@@ -79,6 +81,17 @@ def _resuming_reader(source: Source) -> Reader | None:
         return None
     format = source.bookmark.state.get("format")
     return next((reader for reader in JSON_READERS if format == reader.FORMAT), None)
+
+
+def _unwrapped(source: Source) -> Source:
+    """Data that was copied with the code fence around it, or has a comment above it."""
+    opening = _WRAPPING.match(source.head)
+    if opening is None:
+        return source
+    text = source.text()[opening.end() :].rstrip().removesuffix("```")
+    if opening["fence"] and "\n```" in text:
+        return source
+    return source.with_text(text)
 
 
 def _reader_for(source: Source) -> Reader:
@@ -124,8 +137,8 @@ def _refuse_other_files(source: Source) -> None:
 
 def _completed(conversation: Conversation, source: Source) -> Iterator[Finding]:
     conversation = replace(conversation, member=source.member)
-    if not conversation.continues and conversation.exported is None:
-        if not conversation.title and not conversation.fallback_title:
+    if not conversation.continues:
+        if not (conversation.title or conversation.fallback_title or conversation.exported):
             conversation.fallback_title = opening_words(conversation.messages)
         times = (message.timestamp for message in conversation.messages if message.timestamp)
         conversation.started_at = conversation.started_at or next(times, None)

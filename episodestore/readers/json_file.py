@@ -14,6 +14,8 @@ SMALL_DOCUMENT = 8 * limits.MB
 _SAMPLE_LINES = 50
 _SAMPLE_SIZE = limits.MB
 _LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\[\s*[\[{"]|"|\]|$))')
+# A chat or a note that quotes JSON lines, or a document that has an item on each line.
+_OPENS_OTHER_TEXT = re.compile(r'[^"{}]*$|.*[\[{]$')
 
 OpenText = Callable[[], IO[str]]
 
@@ -68,9 +70,7 @@ def inspect_json(open_text: OpenText, head: str) -> JsonFile | None:
     sound = [value for value in values if isinstance(value, dict | list)]
     if values and (isinstance(values[0], dict) or len(sound) == len(lines) > 1):
         return JsonFile(open_text, sound, by_line=True)
-    # A log whose first line is damaged. In an array, the lines would end in commas.
-    whole = sum(line[0] == "{" and v is not None for line, v in zip(lines, values, strict=True))
-    if whole > len(lines) / 2:
+    if _is_log_with_damaged_start(lines, values):
         return JsonFile(open_text, sound, by_line=True)
     with open_text() as stream:
         text = stream.read(SMALL_DOCUMENT)
@@ -80,6 +80,13 @@ def inspect_json(open_text: OpenText, head: str) -> JsonFile | None:
         return None
     with open_text() as stream:
         return JsonFile(open_text, outline(stream))
+
+
+def _is_log_with_damaged_start(lines: list[str], values: list[Any]) -> bool:
+    if not lines or _OPENS_OTHER_TEXT.match(lines[0].strip()):
+        return False
+    whole = sum(line[0] == "{" and v is not None for line, v in zip(lines, values, strict=True))
+    return whole > 0 and whole >= (len(lines) - 2) / 2
 
 
 def _first_lines(stream: IO[str]) -> list[str]:

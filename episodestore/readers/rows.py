@@ -1,7 +1,7 @@
 """Tables with a row for each turn, in CSV or JSON, which may mix several conversations."""
 
 from episodestore.conversations import Conversation, Message
-from episodestore.readers.values import Record, label_of, looks_unique
+from episodestore.readers.values import Record, label_of, looks_unique, parse_json, record_of
 
 SESSION_KEYS = ("session_id", "conversation_id", "chat_id", "thread_id", "sessionId")
 
@@ -25,7 +25,11 @@ class Sessions:
     def add(self, row: Record, messages: list[Message]) -> None:
         key = session_of(row)
         if key not in self._by_id:
-            self._by_id[key] = Conversation(self._format, [], key, looks_unique(key))
+            metadata = row.get("session_metadata")
+            metadata = record_of(parse_json(metadata) if isinstance(metadata, str) else metadata)
+            self._by_id[key] = Conversation(
+                self._format, [], key, looks_unique(key), metadata=metadata
+            )
         conversation = self._by_id[key]
         conversation.messages += messages
         conversation.title = conversation.title or label_of(row.get("title"))

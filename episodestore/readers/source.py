@@ -1,7 +1,8 @@
 """What a reader is given: one file's content, wherever it lies and however it was packed."""
 
+import io
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import PurePath
@@ -78,6 +79,11 @@ class Source:
         if len(text) > limits.UNIT_BYTES:
             raise limits.too_large("the text", limits.UNIT_BYTES)
         return text.rstrip("\x1a\x00")
+
+    def with_text(self, text: str) -> "Source":
+        """The same file, with the text that was taken out of it for its content."""
+        data = text.encode()
+        return replace(self, open=lambda: io.BytesIO(data), is_live=False, bookmark=None)
 
     def neighbour(self, path: PurePath) -> str:
         """The text of a side file, or nothing."""

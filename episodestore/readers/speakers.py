@@ -49,3 +49,13 @@ def role_and_name(label: str | None) -> tuple[Role, str | None]:
     """Every human is a user, told apart by name."""
     role = ROLES.get((label or "user").lower())
     return (role, None) if role else ("user", label)
+
+
+def cast_of(labels: Iterable[str]) -> dict[str, tuple[Role, str | None]]:
+    """As `role_and_name`, for meetings and messengers, where Claude may well be a person."""
+    cast = {label: role_and_name(label) for label in labels}
+    among_people = any(name for _, name in cast.values())
+    return {
+        label: ("user", label) if among_people and label.lower() != "assistant" else part
+        for label, part in cast.items()
+    }

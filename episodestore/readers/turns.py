@@ -23,6 +23,7 @@ ROLES: dict[str, Role] = {
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", "audio_transcription", None)
 _DATA_URL = re.compile(r"data:([\w.+-]+)/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
 _INLINE_DATA = re.compile(rf"!\[([^\[\]\n]{{0,200}})\]\({_DATA_URL.pattern}\)|{_DATA_URL.pattern}")
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
 _TARGET_KEYS = (
     "file_path notebook_path absolute_path command cmd pattern query url path dir_path filename "
     "description skill title"
@@ -52,7 +53,7 @@ def said(
 
     if ";base64," in text:
         text = _INLINE_DATA.sub(lift, text)
-    text = text.replace("\x00", "").strip()
+    text = _TERMINAL_CODE.sub("", text).strip()
     return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
 
 
@@ -108,13 +109,16 @@ def trace(
     # Searches of this memory would otherwise be found by the next search for the same words.
     if not name or _OWN_TOOL.search(name):
         return []
-    line = " ".join(f"{name} {_target(arguments)}".split())
+    # Later lines of a command are mostly the text of a file that it writes.
+    first_line = _target(arguments).replace("\\\n", " ").strip().partition("\n")[0]
+    line = " ".join(f"{name} {first_line}".split())
     return said("tool", _shortened(line, _TRACE_LENGTH), id=id, timestamp=timestamp)
 
 
 def _target(arguments: object) -> str:
     if isinstance(arguments, str):
-        arguments = parse_json(arguments) or {"command": arguments}
+        parsed = parse_json(arguments)
+        arguments = parsed if isinstance(parsed, dict) else {"command": arguments}
     for key in _TARGET_KEYS.split():
         value = record_of(arguments).get(key)
         if isinstance(value, list):

@@ -1,6 +1,5 @@
 """A zip's members as sources, and as each other's surroundings."""
 
-import io
 import re
 import shutil
 import stat
@@ -8,7 +7,6 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import PurePath, PurePosixPath
@@ -28,7 +26,7 @@ from episodestore.readers.word import document_text
 _EXPORTS = (
     (r"chat\.html|users?\.json|conversations-\d+\.json", r"conversations(-\d+)?\.json|.*\.zip"),
     (r"channels\.json", r"[^/]+/\d{4}-\d\d-\d\d\.json"),
-    (r"result\.json", r"result\.json"),
+    (r"result\.json", r"(?!(.*/)?files/).*"),
     (r"_chat\.txt", r"_chat\.txt"),
 )
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP", re.DOTALL)
@@ -57,6 +55,7 @@ class Zip:
     def __init__(self, file: zipfile.ZipFile, source: Source, allowance: limits.Allowance) -> None:
         if len(file.infolist()) > limits.ARCHIVE_MEMBERS:
             raise limits.ExpansionError(f"the zip has over {limits.ARCHIVE_MEMBERS:,} members")
+        self.attachments = 0
         self._file = file
         self._source = source
         self._allowance = allowance
@@ -79,8 +78,7 @@ class Zip:
             raise limits.too_large("the document", limits.UNIT_BYTES)
         self._allowance.spend(entry.file_size)
         with self._open(entry) as xml:
-            text = document_text(xml).encode()
-        return replace(self._source, open=lambda: io.BytesIO(text), is_live=False, bookmark=None)
+            return self._source.with_text(document_text(xml))
 
     def members(self) -> Iterator[Source]:
         paths = self._transcripts()
@@ -112,6 +110,7 @@ class Zip:
                 }
                 if any(path.suffix != ".zip" for path in wanted):
                     paths -= inside - wanted
+                    self.attachments += len(inside - wanted)
         return sorted(paths)
 
     def _open(self, entry: zipfile.ZipInfo) -> IO[bytes]:

@@ -32,7 +32,8 @@ _HEADERS = {
     "session_id": "sessionid conversationid chatid threadid conversation session thread",
     "title": "title",
     "project": "project",
-    "id": "id",
+    "message_id": "messageid",
+    "session_metadata": "sessionmetadata",
     "episode_id": "episodeid",
     "position": "position",
 }
@@ -42,6 +43,8 @@ _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?")
 # Spreadsheets count days from here. Five digits are the years 1927 to 2173.
 _SERIAL_DAY = re.compile(r"\d{5}([.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
+# Our exports put an apostrophe before what a spreadsheet would run.
+_FORMULA_GUARD = re.compile(r"\A'(?=\s*[-=+@＝＋－＠]|[\t\r])")
 
 Row = dict[str, str]
 
@@ -143,6 +146,8 @@ def _rows(source: Source, layout: _Layout) -> Iterator[Row]:
             glue = ", " if layout.delimiter == "," else f"{layout.delimiter} "
             cells[layout.width - 1 :] = [glue.join(cells[layout.width - 1 :])]
         cells += [""] * (layout.width - len(cells))
+        if is_ours:
+            cells = [_FORMULA_GUARD.sub("", cell) for cell in cells]
         yield {column: cells[index] for column, index in layout.columns.items()}
 
 

@@ -77,6 +77,7 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def messages_in(text: str) -> list[Message]:
+    """The turns with no times, as text that came from no file has no date to count from."""
     opening, speeches = _parse(text)
     return said("user", "\n".join(opening)) + _messages(speeches, None, None)
 
@@ -84,9 +85,10 @@ def messages_in(text: str) -> list[Message]:
 def _messages(
     speeches: list[_Speech], start: datetime | None, midnight: datetime | None
 ) -> list[Message]:
+    cast = speakers.cast_of(speech.name for speech in speeches)
     messages = []
     for speech in speeches:
-        role, name = speakers.role_and_name(speech.name)
+        role, name = cast[speech.name]
         origin = midnight if speech.is_time_of_day else start
         time = origin and origin + speech.offset
         messages += said(role, "\n".join(speech.lines), name=name, timestamp=time)

@@ -62,7 +62,7 @@ def verbatim(turn: Record, source: Source) -> Message:
         role,
         turn["content"],
         name=label_of(turn.get("name")),
-        id=label_of(turn.get("id")),
+        id=label_of(turn.get("id"), turn.get("message_id")),
         timestamp=moment(turn.get("timestamp"), source.options.zone),
         pictures=tuple(
             picture

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from episodestore.conversations import Conversation, Message
 from episodestore.readers import speakers
-from episodestore.readers.dates import guess_start
+from episodestore.readers.dates import guess_start, moment
 from episodestore.readers.headers import header_of
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
@@ -22,6 +23,13 @@ _INLINE = re.compile(
 _ALONE = re.compile(
     r"(?:#{1,6} +\W{0,4}(\w+)(?: said)?\W{0,3}(?: \([^()]{1,60}\))?|_?\*\*(\w+)\*\*_?|(\w+) said:)"
 )
+# `**Ann** (2024-03-05 10:00): text` and `[2024-03-05T10:00:00Z] Ann: text`
+_STAMP = r"(?P<time>\d{4}-\d\d-\d\d[T ][\d:.]{5,15}(?:Z|[+-][\d:]{4,5})?)"
+_NAME = r"\**(?P<name>[^\s:*(][^:*(]{0,49}?)\**"
+_STAMPED = [
+    re.compile(rf"{_NAME} [(\[]{_STAMP}[)\]]:\**\s*(?P<text>.*)"),
+    re.compile(rf"\[?{_STAMP}\]? {_NAME}:\**(?:\s+|$)(?P<text>.*)"),
+]
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _RULE = re.compile(r"\s*(-{3,}|\*{3,}|={3,})?\s*")
 
@@ -32,6 +40,7 @@ class _Label:
     speaker: str
     text: str
     stands_alone: bool = False
+    time: str | None = None
 
 
 def recognises(source: Source) -> bool:
@@ -43,7 +52,10 @@ def read(source: Source) -> Iterator[Finding]:
     labels = _labels(lines)
     header = header_of(lines[: labels[0].line] if labels else lines[:20])
     if labels:
-        messages, title = said("user", header.rest) + _turns(lines, labels), header.title
+        messages, title = (
+            said("user", header.rest) + _turns(lines, labels, source.options.zone),
+            header.title,
+        )
     else:
         messages = said("user", "\n".join(lines))
         title = header.title if "\n".join(lines[:20]).lstrip().startswith(("#", "---")) else None
@@ -51,20 +63,25 @@ def read(source: Source) -> Iterator[Finding]:
         return
     if not labels:
         yield speakers.NONE_FOUND
-    started_at, notes = guess_start(source, header.dated)
-    yield from notes
+    started_at = next((message.timestamp for message in messages if message.timestamp), None)
+    if started_at is None:
+        started_at, notes = guess_start(source, header.dated)
+        yield from notes
     yield Conversation(FORMAT, messages, title=title, started_at=started_at)
 
 
-def messages_in(text: str) -> list[Message]:
+def messages_in(text: str, zone: tzinfo) -> list[Message]:
     lines = text.split("\n")
     labels = _labels(lines)
     opening = lines[: labels[0].line] if labels else lines
-    return said("user", "\n".join(opening)) + _turns(lines, labels)
+    return said("user", "\n".join(opening)) + _turns(lines, labels, zone)
 
 
 def _labels(lines: list[str]) -> list[_Label]:
     candidates = list(_candidates(lines))
+    stamped = [label for label in candidates if label.time]
+    if len(stamped) > len(candidates) / 2:
+        return stamped
     # Where headings mark the turns, a `User:` inside one is a quotation.
     headings = [label for label in candidates if label.stands_alone]
     by_role = [label for label in candidates if label.speaker.lower() in ROLES]
@@ -101,6 +118,8 @@ def _candidates(lines: list[str]) -> Iterator[_Label]:
         alone = _ALONE.fullmatch(line.strip()) if len(line) < 100 else None
         if alone and (word := alone[1] or alone[2] or alone[3]).lower() in ROLES:
             yield _Label(number, word, "", stands_alone=True)
+        elif stamped := _STAMPED[0].match(line) or _STAMPED[1].match(line):
+            yield _Label(number, stamped["name"], stamped["text"], time=stamped["time"])
         elif (inline := _INLINE.match(line)) and inline[2].strip():
             yield _Label(number, inline[2].strip(), inline[3])
 
@@ -121,7 +140,7 @@ def _fenced(lines: list[str]) -> set[int]:
     return inside
 
 
-def _turns(lines: list[str], labels: list[_Label]) -> list[Message]:
+def _turns(lines: list[str], labels: list[_Label], zone: tzinfo) -> list[Message]:
     messages = []
     ends = [label.line for label in labels[1:]] + [len(lines)]
     for label, end in zip(labels, ends, strict=False):
@@ -129,5 +148,5 @@ def _turns(lines: list[str], labels: list[_Label]) -> list[Message]:
         while body and _RULE.fullmatch(body[-1].strip()):
             body.pop()
         role, name = speakers.role_and_name(label.speaker)
-        messages += said(role, "\n".join(body), name=name)
+        messages += said(role, "\n".join(body), name=name, timestamp=moment(label.time, zone))
     return messages

@@ -63,7 +63,7 @@ def _convert(chat: Record, source: Source) -> Conversation:
 
 
 def _messages(record: Record, source: Source) -> list[Message]:
-    if record.get("type") != "message":
+    if record.get("type") == "service":
         return []
     zone = source.options.zone
     return said(

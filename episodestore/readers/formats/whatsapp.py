@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from episodestore.conversations import Conversation, Message
 from episodestore.readers.dates import NUMERIC_DATE, in_zone, is_day_first
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
+from episodestore.readers.speakers import cast_of
 from episodestore.readers.turns import said
 from episodestore.readers.values import digest
 
@@ -73,6 +75,12 @@ def read(source: Source) -> Iterator[Finding]:
             timestamp=time and in_zone(time, source.options.zone),
             pictures=source.pictures(attached),
         )
+    # Chat logs of other programs have such lines too, with "User" and "Assistant" for names.
+    cast = cast_of(message.name or "" for message in messages)
+    if {role for role, _ in cast.values()} >= {"user", "assistant"}:
+        messages = [
+            replace(m, role=cast[m.name or ""][0], name=cast[m.name or ""][1]) for m in messages
+        ]
     # iOS calls every chat `_chat.txt`, and names only the zip or the folder around it.
     places = (source.path.stem, source.archive, source.path.parent.name)
     title = next((named[1] for place in places if (named := _CHAT_NAME.search(place))), None)
