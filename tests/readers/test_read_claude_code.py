@@ -138,8 +138,15 @@ def test_inline_subagents_stay_out_of_the_main_conversation(tmp_path):
     assert (len(main.messages), len(agent.messages), agent.parent_id) == (2, 2, SESSION)
 
 
-def test_a_file_of_bookkeeping_is_empty_and_no_error(tmp_path):
-    reading = read(tmp_path, jsonl({"type": "file-history-snapshot", "snapshot": {}}))
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"type": "file-history-snapshot", "snapshot": {}},
+        {"type": "some-new-kind", "sessionId": SESSION, "parentUuid": None},
+    ],
+)
+def test_a_file_of_bookkeeping_is_empty_and_no_error(tmp_path, line):
+    reading = read(tmp_path, jsonl(line))
     assert reading.reasons("skipped") == ["a conversation with no messages"]
 
 

@@ -19,6 +19,7 @@ _BOOKKEEPING = {
     "summary": "leafUuid",
     "queue-operation": "operation",
 }
+_SESSION_FACTS = ("last-prompt", "permission-mode", "mode", "agent-name", "agent-setting")
 _INJECTED = (
     "system-reminder local-command-stdout local-command-stderr local-command-caveat "
     "task-notification ide_opened_file ide_selection ide_diagnostics session-start-hook "
@@ -41,7 +42,8 @@ def _is_ours(record: Record) -> bool:
         return isinstance(record.get("message"), dict) and bool({"uuid", "sessionId"} & set(record))
     if kind in _BOOKKEEPING:
         return _BOOKKEEPING[kind] in record
-    return "sessionId" in record and (kind in _TITLES or kind in ("last-prompt", "permission-mode"))
+    # A session that has only just begun may hold nothing but lines of kinds that we do not know.
+    return "sessionId" in record and (kind in (*_TITLES, *_SESSION_FACTS) or "parentUuid" in record)
 
 
 def read(source: Source) -> Iterator[Finding]:
