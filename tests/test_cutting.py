@@ -13,7 +13,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from episodestore.cutting import CutTurn, first_cut, first_limit_cut
-from episodestore.embedding.embedder import ModelSpec, shared_embedder
+from episodestore.embedding.embedder import shared_embedder
+from episodestore.embedding.spec import ModelSpec
 from episodestore.settings import EmbeddingSettings, EpisodeSettings
 
 Cutter = Callable[[Sequence[CutTurn], EpisodeSettings], int | None]

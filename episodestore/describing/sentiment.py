@@ -52,7 +52,8 @@ TOKEN = re.compile(r"[a-z']+|[.,;!?]|:-?[()]|[❤\U0001f300-\U0001faff]")
 
 # Wording with a feeling word in it, and no feeling.
 IDIOMS = re.compile(
-    r"\b(?:good (?:morning|afternoon|evening)|an? good|happy path|would (?:love|be \w+)|'d love"
+    r"\b(?:good (?:morning|afternoon|evening)|happy path|would (?:love|be \w+)|'d love"
+    r"|(?:an?|some|any|something) (?:good|nice|cool)\b"
     r"|perfect (?:square|number|hash|tense)|hate (?:speech|crime)|no,? thanks?|thanks in advance)"
     r"|\b(?:pool|memory|retries|connections?) (?:\w+ )?exhausted"
     # A commission's adjectives describe the thing ordered: "write a sad poem".

@@ -18,7 +18,8 @@ from episodestore.cutting import CutTurn
 from episodestore.cutting.evidence import GLANCE, LOOK, Utterance, signs
 from episodestore.cutting.topics import MEMORY
 from episodestore.cutting.turns import Seam, seam_at
-from episodestore.embedding.embedder import ModelSpec, shared_embedder
+from episodestore.embedding.embedder import shared_embedder
+from episodestore.embedding.spec import ModelSpec
 from episodestore.settings import EmbeddingSettings
 
 Turns = list[dict[str, str]]

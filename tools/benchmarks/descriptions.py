@@ -59,7 +59,7 @@ def report_sentiment(store: EpisodeStore, data: Path) -> None:
 
     for unit, rated in read_ratings(data).items():
         episodes, truth = zip(*rated, strict=True)
-        guesses = {
+        guesses: dict[str, list[str]] = {
             "Always neutral": ["neutral"] * len(truth),
             "VADER": [by_vader(turns) for turns in episodes],
             "episodestore": [
