@@ -7,14 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from episodestore.conversations import Message
+from episodestore.conversations import Message, Role
 from episodestore.describing import STOP_WORDS, Description, describe
 
 
 def describe_chat(*texts: str) -> Description:
-    return describe(
-        [Message(role, text) for role, text in zip(cycle(["user", "assistant"]), texts)]
-    )
+    roles: list[Role] = ["user", "assistant"]
+    return describe([Message(role, text) for role, text in zip(cycle(roles), texts)])
 
 
 def test_the_summary_is_the_question_and_its_answer() -> None:
