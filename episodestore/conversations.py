@@ -9,10 +9,11 @@ Role = Literal["user", "assistant", "system", "tool"]
 
 @dataclass(frozen=True)
 class Picture:
-    """An image that came with a message, not yet checked."""
+    """An image that came with a message."""
 
     data: bytes
     caption: str | None = None
+    media_type: str | None = None  # known once it has been checked
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Message:
     # Aware. A message without one takes the time of the message before it.
     timestamp: datetime | None = None
     pictures: tuple[Picture, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.content.strip() and not self.pictures
 
 
 @dataclass

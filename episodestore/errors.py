@@ -1,5 +1,7 @@
 """One base exception, with a subclass only where a caller would act differently."""
 
+from collections.abc import Iterable
+
 
 class EpisodeStoreError(Exception):
     """The base of every error that a caller can cause."""
@@ -21,5 +23,16 @@ class ModelError(EpisodeStoreError):
     """A model cannot be fetched or loaded."""
 
 
+class ExpiredCursorError(EpisodeStoreError):
+    """The change feed no longer reaches back to this cursor. Start again with none."""
+
+
 class UnreadableError(EpisodeStoreError):
     """A transcript cannot be read. `ingest` reports it and does not raise."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InvalidInputError:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(str(name), list(known), n=1, cutoff=0)
+    return InvalidInputError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")

@@ -10,6 +10,7 @@ TimeLike = datetime | date | str | float
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 DAY_MS = 86_400_000
+FOREVER_MS = 1 << 60
 
 
 def now() -> datetime:

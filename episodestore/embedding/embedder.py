@@ -3,35 +3,19 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from episodestore.embedding.loading import DEFAULT_NAMES, load_model
+from episodestore.embedding.loading import load_model
+from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vectors import Vector, unit
 from episodestore.errors import ModelError
-from episodestore.settings import DEFAULT_MODEL, EmbeddingSettings
 
 # Spares the tokenizer megabytes of text that no window would reach.
 MOST_CHARACTERS_A_TOKEN = 16
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    """All that decides a text's vector. The file records it, so that two models never mix."""
-
-    model: str
-    window_tokens: int
-    query_prefix: str
-    passage_prefix: str
-
-    @classmethod
-    def of(cls, settings: EmbeddingSettings) -> Self:
-        model = DEFAULT_MODEL if settings.model in DEFAULT_NAMES else settings.model
-        return cls(model, settings.window_tokens, settings.query_prefix, settings.passage_prefix)
 
 
 class Embedder:

@@ -4,9 +4,12 @@ import json
 import logging
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from episodestore.embedding.spec import DEFAULT_NAMES
 from episodestore.errors import ModelError
 from episodestore.settings import DEFAULT_MODEL
 
@@ -15,26 +18,18 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-DEFAULT_NAMES = (DEFAULT_MODEL, f"sentence-transformers/{DEFAULT_MODEL}")
-# fastembed's own copy is float32 only. This one's quantised file is twice as fast and ranks as well.
+# fastembed's own copy is float32 only. This quantised one is twice as fast and ranks as well.
 DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_FILE = "onnx/model_quantized.onnx"
 DEFAULT_DIMENSIONS = 384
 ONNX_FILES = ("model.onnx", "onnx/model.onnx", "model_quantized.onnx", DEFAULT_FILE)
 
-_registering = threading.Lock()
-
-
-def disable_telemetry() -> None:
-    """Call before importing fastembed: its dependencies phone home unless told not to."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+registering = threading.Lock()
 
 
 def load_model(name: str, cache_dir: Path) -> "TextEmbedding":
     """Load a single-threaded model; callers get their parallelism from calling it in threads."""
-    disable_telemetry()
-    try:
+    with explained_failure(name):
         from fastembed import TextEmbedding
 
         if Path(name).is_absolute():
@@ -43,8 +38,17 @@ def load_model(name: str, cache_dir: Path) -> "TextEmbedding":
         else:
             if name in DEFAULT_NAMES:
                 name = _register(DEFAULT_MODEL, DEFAULT_FILE, DEFAULT_DIMENSIONS)
-            folder = _fetch(name, cache_dir)
+            folder = fetch_listed(name, TextEmbedding.list_supported_models(), cache_dir)
         return TextEmbedding(name, str(cache_dir), threads=1, specific_model_path=str(folder))
+
+
+@contextmanager
+def explained_failure(name: str) -> Iterator[None]:
+    """Import fastembed only in here: its dependencies phone home unless they are told not to."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        yield
     except Exception as error:  # the hub, the tokenizer and onnxruntime share no base class
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(f"cannot load the model {name}: {cause}") from error
@@ -72,7 +76,7 @@ def _register(name: str, file: str, dimensions: int, pooling: str = "MEAN") -> s
     from fastembed.common.model_description import ModelSource, PoolingType
 
     name = f"episodestore/{name}"
-    with _registering:
+    with registering:
         if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
             source = ModelSource(hf=DEFAULT_REPOSITORY)  # required, but never read for a folder
             TextEmbedding.add_custom_model(
@@ -81,26 +85,24 @@ def _register(name: str, file: str, dimensions: int, pooling: str = "MEAN") -> s
     return name
 
 
-def _fetch(name: str, cache_dir: Path) -> Path:
+def fetch_listed(name: str, listed: list[dict[str, Any]], cache_dir: Path) -> Path:
     """Return the model's folder. fastembed's own download sleeps for 39 s when it is offline."""
-    from fastembed import TextEmbedding
-
-    known = {model["model"].lower(): model for model in TextEmbedding.list_supported_models()}
+    known = {model["model"].lower(): model for model in listed}
     if name.lower() not in known:
         raise ModelError("it is neither a model that fastembed lists nor a folder")
     model = known[name.lower()]
     files = [model["model_file"], *model["additional_files"]]
-    return fetch_repository(model["sources"]["hf"], files, cache_dir)
+    return _fetch_repository(model["sources"]["hf"], files, cache_dir)
 
 
-def fetch_repository(repository: str, files: list[str], cache_dir: Path) -> Path:
-    from huggingface_hub import snapshot_download
-
+def _fetch_repository(repository: str, files: list[str], cache_dir: Path) -> Path:
     needed = [*files, "config.json", "tokenizer.json", "tokenizer_config.json"]
     snapshots = cache_dir / f"models--{repository.replace('/', '--')}" / "snapshots"
     for folder in sorted(snapshots.glob("*")):
         if all((folder / file).is_file() for file in needed):
             return folder
+    from huggingface_hub import snapshot_download
+
     log.info("Fetching the model %s", repository)
     patterns = [*needed, "special_tokens_map.json"]
     return Path(snapshot_download(repository, cache_dir=cache_dir, allow_patterns=patterns))

@@ -1,5 +1,7 @@
 """The forms that a vector takes: floats in Python, int8 and bits in the file."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +20,12 @@ def to_int8(vector: Vector) -> bytes:
 
 def from_int8(blob: bytes) -> Vector:
     return unit(np.frombuffer(blob, np.int8).astype(np.float32))
+
+
+def blend(blobs: Sequence[bytes]) -> Vector:
+    """The direction that several int8 vectors share, each with an equal say."""
+    rows = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)
+    return unit((1 / np.linalg.norm(rows, axis=1)) @ rows)
 
 
 def to_bits(vector: Vector) -> bytes:

@@ -1,0 +1,29 @@
+"""What every part of the product works with: the settings, the file and the model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import apsw
+
+from episodestore.cleaning import Cleaner
+from episodestore.model import Model
+from episodestore.settings import Settings
+from episodestore.storage import users
+from episodestore.storage.database import Database
+
+
+class Core:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.cleaner = Cleaner(settings)
+        self.model = Model(settings.embedding)
+        self.database = Database(settings.store.path, settings.store.lock_timeout_seconds)
+
+    @contextmanager
+    def reading_as(self, user_id: str) -> Iterator[tuple[apsw.Connection, int]]:
+        """One consistent view of the file, and the key that fences this user's rows in it."""
+        with self.database.reading() as db:
+            yield db, users.key_of(db, user_id)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,61 @@
+"""The second half of the one way in: embed what is pending, and cut it by topic.
+
+The step may be stopped anywhere and run by several processes at once. It embeds outside any
+transaction, and reads again inside one what is then left to do.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from episodestore.core import Core
+from episodestore.errors import StorageError
+from episodestore.finishing import pictures
+from episodestore.storage import backlog
+
+
+def finish(core: Core, session_key: int | None = None) -> None:
+    """Finish one session, or all. Returns with work left only if the model is missing."""
+    for _ in in_steps(core, session_key):
+        pass
+
+
+def finish_briefly(core: Core, seconds: float) -> None:
+    """Do what fits in the time. A file that is busy or read-only is left as it is."""
+    with core.database.reading() as db:
+        if not backlog.has_work(db):
+            return
+    settings = replace(core.settings, store=replace(core.settings.store, lock_timeout_seconds=0.1))
+    with suppress(StorageError), closing(Core(settings)) as impatient:
+        impatient.model = core.model
+        deadline = None  # loading the model is not counted: the caller needs it anyway
+        for _ in in_steps(impatient, batch_turns=16):
+            deadline = deadline or time.monotonic() + seconds
+            if time.monotonic() > deadline:
+                return
+
+
+def in_steps(
+    core: Core, session_key: int | None = None, batch_turns: int = backlog.BATCH_TURNS
+) -> Iterator[int]:
+    """Commit a batch at a time, the newest sessions first, and yield the turns that it embedded."""
+    while True:
+        if pictures.read_next(core, session_key):
+            yield 0
+            continue
+        with core.database.reading() as db:
+            batch = backlog.next_batch(db, session_key, batch_turns)
+            if not batch.session_keys:
+                return
+            spec = core.model.spec(db)
+        if not (embedder := core.model.load_if_possible(spec)):
+            return
+        # Imported late, so that a store with nothing pending never loads numpy.
+        from episodestore.finishing.batches import embed_batch, store_batch
+
+        vectors = embed_batch(embedder, batch, core.settings.embedding)
+        with core.database.writing() as db:
+            if core.model.claim(db, spec):
+                store_batch(db, batch, vectors, core.settings.episodes)
+        yield len(batch.unembedded)

@@ -1,0 +1,154 @@
+"""What the store hands back: frozen, typed records."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from episodestore.conversations import Role
+
+Sentiment = Literal["positive", "neutral", "negative"]
+
+
+@dataclass(frozen=True)
+class Image:
+    """`text` is what OCR read in it."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+    caption: str | None
+    text: str | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Role
+    content: str
+    name: str | None
+    timestamp: datetime
+    position: int
+    id: str | None
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A run of one session's turns on one topic."""
+
+    id: str
+    session_id: str
+    user_id: str
+    project: str | None
+    sequence_num: int
+    turns: tuple[Turn, ...]
+    topic: str
+    summary: str
+    sentiment: Sentiment
+    sentiment_score: float
+    keywords: tuple[str, ...]
+    mentions: tuple[str, ...]
+    created_at: datetime
+    token_count: int
+    metadata: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    user_id: str
+    title: str | None
+    project: str | None
+    source: str | None
+    started_at: datetime
+    ended_at: datetime | None
+    metadata: dict[str, Any]
+    parent_id: str | None
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """`score` is `relevance` with recency fused in. All the scores lie in 0..1."""
+
+    score: float
+    relevance: float
+    episode: Episode
+    snippet: str
+    vector_score: float
+    keyword_score: float
+    recency_score: float
+    # How many near-duplicates were folded into this result, under `fold_duplicates`.
+    duplicates: int = 0
+
+
+@dataclass(frozen=True)
+class Stats:
+    """One user's counts. `projects` maps each project to its number of episodes."""
+
+    sessions: int
+    episodes: int
+    turns: int
+    embedded_episodes: int
+    embedded_share: float
+    episodes_last_7_days: int
+    projects: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Counts:
+    added: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class FileNote:
+    path: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class IngestReport:
+    """What `ingest` did. `notes` says where it had to guess."""
+
+    files: Counts
+    conversations: Counts
+    turns: Counts
+    errors: list[FileNote]
+    skipped: list[FileNote]
+    notes: list[FileNote]
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """What `forget` removed. `erased` is False while a reader keeps old pages in the WAL."""
+
+    sessions: int
+    episodes: int
+    turns: int
+    erased: bool
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Episodes on one theme, from any of a user's sessions."""
+
+    label: str
+    keywords: tuple[str, ...]
+    episode_ids: tuple[str, ...]
+    first_at: datetime
+    last_at: datetime
+
+
+@dataclass(frozen=True)
+class Change:
+    """An entry of the change feed. Pass its `cursor` as `after` to carry on from it."""
+
+    cursor: str
+    kind: Literal["added", "updated", "deleted"]
+    user_id: str
+    session_id: str
+    episode_id: str
+    changed_at: datetime

@@ -1,0 +1,146 @@
+"""Lend connections to threads, one transaction at a time."""
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import apsw
+
+from episodestore.errors import StorageError
+from episodestore.storage import schema
+from episodestore.storage.connecting import connect, create_private_file, explained_errors
+
+MOST_IDLE_CONNECTIONS = 4
+FORK_WAIT_SECONDS = 30
+
+_databases: "weakref.WeakSet[Database]" = weakref.WeakSet()
+_paused: "list[Database]" = []
+
+
+class Database:
+    def __init__(self, path: Path, lock_timeout: float) -> None:
+        self.path = path
+        self.lock_timeout = lock_timeout
+        self._idle: list[apsw.Connection] = []
+        self._lent = 0
+        self._closed = False
+        self._pool = threading.Condition()
+        _databases.add(self)
+        create_private_file(path)
+        try:
+            self._upgrade()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[apsw.Connection]:
+        """One consistent view of the file."""
+        with self.connection() as db, _transaction(db, "BEGIN"):
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[apsw.Connection]:
+        """Takes the lock at once: a deferred transaction can fail half-way, timeout or not."""
+        with self.connection() as db, _transaction(db, "BEGIN IMMEDIATE"):
+            yield db
+
+    @contextmanager
+    def connection(self) -> Iterator[apsw.Connection]:
+        """A connection outside any transaction, for this thread alone."""
+        with self.kept_from_forks(), explained_errors(self.path):
+            with self._pool:
+                db = self._idle.pop() if self._idle else None
+            db = db or connect(self.path, self.lock_timeout)
+            try:
+                yield db
+            except BaseException:
+                db.close(force=True)  # a half-read cursor would hold its snapshot for good
+                raise
+            with self._pool:
+                if self._closed or len(self._idle) >= MOST_IDLE_CONNECTIONS:
+                    db.close()
+                else:
+                    self._idle.append(db)
+
+    @contextmanager
+    def kept_from_forks(self) -> Iterator[None]:
+        """A fork waits for the block, which may therefore have a connection open."""
+        with self._pool:
+            if self._closed:
+                raise StorageError(f"the store at {self.path} is closed")
+            self._lent += 1
+        try:
+            yield
+        finally:
+            with self._pool:
+                self._lent -= 1
+                self._pool.notify_all()
+
+    def copy_into(self, other: "Database") -> None:
+        """Replace all that `other` holds by one consistent state of this file."""
+        with self.connection() as db, other.connection() as target:  # noqa: SIM117
+            with target.backup("main", db, "main") as backup:
+                backup.step()
+
+    def close(self) -> None:
+        with self._pool:
+            self._closed = True
+            self._close_idle()
+
+    def _close_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _upgrade(self) -> None:
+        with self.reading() as db:
+            version = schema.version_of(db)
+        with self.connection() as db:
+            if not db.readonly("main"):
+                self._use_wal(db)
+        while version < schema.FORMAT_VERSION:
+            with self.writing() as db:
+                version = schema.apply_next_migration(db)
+
+    def _use_wal(self, db: apsw.Connection) -> None:
+        # When two processes switch at once, SQLite fails one without asking its busy handler.
+        deadline = time.monotonic() + self.lock_timeout
+        while db.pragma("journal_mode") != "wal":
+            try:
+                if db.pragma("journal_mode", "wal") != "wal":
+                    raise StorageError(f"{self.path} must be on a local disk, to use a WAL")
+            except apsw.BusyError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+
+@contextmanager
+def _transaction(db: apsw.Connection, begin: str) -> Iterator[None]:
+    db.execute(begin)
+    yield  # on an error the connection is closed, which rolls back
+    db.execute("COMMIT")
+
+
+def _before_fork() -> None:
+    """A connection must not cross a fork: the child would trust locks that it does not hold."""
+    for database in list(_databases):
+        database._pool.acquire()
+        _paused.append(database)
+        database._pool.wait_for(lambda: not database._lent, FORK_WAIT_SECONDS)  # noqa: B023
+        database._close_idle()
+
+
+def _after_fork() -> None:
+    while _paused:
+        _paused.pop()._pool.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )

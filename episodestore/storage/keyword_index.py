@@ -1,0 +1,87 @@
+"""The FTS5 index: one row for each episode."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import apsw
+
+from episodestore.storage import facts, keyword_text, turns
+from episodestore.storage.digests import digest
+from episodestore.storage.episodes import COLUMNS, Span
+from episodestore.storage.turns import StoredTurn
+
+# How much of the turn before an episode is indexed with it, so that a question finds its answer.
+OVERLAP_CHARACTERS = 400
+
+
+class Document(NamedTuple):
+    """An episode's text, in columns that a search weighs differently."""
+
+    said: str
+    replied: str
+    context: str
+
+    @property
+    def digest(self) -> int:
+        return digest(*self)
+
+
+def document_of(
+    db: apsw.Connection, session_key: int, span: Span, own_turns: Sequence[StoredTurn]
+) -> Document:
+    title, metadata = db.execute(
+        """SELECT iif(s.title_rank > 1, s.title, NULL), e.metadata
+           FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
+           WHERE e.key = ?""",
+        (span.key,),
+    ).get
+    previous = turns.before(db, session_key, span.first)
+    given = json.loads(metadata)
+    context = [_ending(previous.content) if previous else title]
+    context += [given.get("topic"), given.get("summary")]
+    return Document(
+        said="\n".join(turn.labelled for turn in own_turns if turn.role == "user"),
+        replied="\n".join(turn.labelled for turn in own_turns if turn.role != "user"),
+        context="\n".join(text for text in context if isinstance(text, str)),
+    )
+
+
+def replace(db: apsw.Connection, old: Mapping[int, Document], new: Mapping[int, Document]) -> None:
+    """Both map episode keys to documents. FTS5 writes fastest in the order of its rowids."""
+    db.executemany(
+        """INSERT INTO episodes_fts (episodes_fts, rowid, said, replied, context)
+           VALUES ('delete', ?, ?, ?, ?)""",
+        [(key, *map(keyword_text.indexable, old[key])) for key in sorted(old)],
+    )
+    db.executemany(
+        "INSERT INTO episodes_fts (rowid, said, replied, context) VALUES (?, ?, ?, ?)",
+        [(key, *map(keyword_text.indexable, new[key])) for key in sorted(new)],
+    )
+    db.executemany(
+        "UPDATE stored_episodes SET keyword_digest = ? WHERE key = ?",
+        [(document.digest, key) for key, document in new.items()],
+    )
+
+
+def holds(db: apsw.Connection, key: int, document: Document) -> bool:
+    indexed = db.execute("SELECT keyword_digest FROM stored_episodes WHERE key = ?", (key,)).get
+    return bool(indexed == document.digest)
+
+
+def is_current(db: apsw.Connection) -> bool:
+    return bool(facts.get(db, "keyword_text_version") == keyword_text.VERSION)
+
+
+def rebuild(db: apsw.Connection) -> None:
+    db.execute("INSERT INTO episodes_fts (episodes_fts) VALUES ('delete-all')")
+    rows = db.execute(f"SELECT session_key, {COLUMNS} FROM stored_episodes ORDER BY key")
+    for session_key, *fields in list(rows):
+        span = Span._make(fields)
+        own_turns = turns.between(db, session_key, span.first, span.last)
+        replace(db, {}, {span.key: document_of(db, session_key, span, own_turns)})
+    facts.put(db, "keyword_text_version", keyword_text.VERSION)
+
+
+def _ending(text: str) -> str:
+    return text if len(text) <= OVERLAP_CHARACTERS else text[-OVERLAP_CHARACTERS:].split(" ", 1)[-1]

@@ -1,0 +1,152 @@
+"""Read rows as the public records. Each query is fenced by a user's key, or by keys found so."""
+
+import json
+
+import apsw
+
+from episodestore.errors import NotFoundError
+from episodestore.records import Episode, Session, Stats, Turn
+from episodestore.storage import pictures, sessions, turns
+from episodestore.times import DAY_MS, from_ms
+
+SESSIONS = """
+    SELECT s.id, u.id, s.title, s.project, s.source, s.started_at, s.ended_at, s.metadata,
+           s.parent_id
+    FROM stored_sessions s JOIN stored_users u ON u.key = s.user_key"""
+
+
+def session_key(db: apsw.Connection, user_key: int, session_id: str) -> int:
+    if key := sessions.find(db, user_key, session_id):
+        return key
+    raise NotFoundError(f"this user has no session {session_id!r}")
+
+
+def episode_key(db: apsw.Connection, user_key: int, episode_id: str) -> int:
+    if key := db.execute(
+        "SELECT key FROM stored_episodes WHERE id = ? AND user_key = ?", (episode_id, user_key)
+    ).get:
+        return int(key)
+    raise NotFoundError(f"this user has no episode {episode_id!r}")
+
+
+def episode_ids_starting(db: apsw.Connection, user_key: int, start: str, limit: int) -> list[str]:
+    rows = db.execute(
+        """SELECT id FROM stored_episodes
+           WHERE id >= ?1 AND id < ?1 || char(0x10ffff) AND +user_key = ?2 ORDER BY id LIMIT ?3""",
+        (start, user_key, limit),
+    )
+    return [episode_id for (episode_id,) in rows]
+
+
+def owners_of_session(db: apsw.Connection, session_id: str) -> list[str]:
+    rows = db.execute("SELECT user_id FROM sessions WHERE id = ? ORDER BY 1", (session_id,))
+    return [user_id for (user_id,) in rows]
+
+
+def session(db: apsw.Connection, key: int) -> Session:
+    return _sessions(db.execute(f"{SESSIONS} WHERE s.key = ?", (key,)))[0]
+
+
+def sessions_of(db: apsw.Connection, user_key: int) -> list[Session]:
+    """The newest first."""
+    order = "ORDER BY s.started_at DESC, s.key DESC"
+    return _sessions(
+        db.execute(f"{SESSIONS} WHERE s.user_key = ? AND s.id IS NOT NULL {order}", (user_key,))
+    )
+
+
+def recent_episodes(db: apsw.Connection, user_key: int, limit: int) -> list[Episode]:
+    keys = db.execute(
+        """SELECT key FROM stored_episodes WHERE user_key = ?
+           ORDER BY latest_at DESC, session_key DESC, first_position DESC LIMIT ?""",
+        (user_key, limit),
+    )
+    return [episode(db, key) for (key,) in keys]
+
+
+def episodes_of(db: apsw.Connection, key_of_session: int) -> list[Episode]:
+    keys = db.execute(
+        "SELECT key FROM stored_episodes WHERE session_key = ? ORDER BY first_position",
+        (key_of_session,),
+    )
+    return [episode(db, key) for (key,) in keys]
+
+
+def episode(db: apsw.Connection, key: int) -> Episode:
+    cursor = db.execute(
+        """SELECT e.id, s.id AS session_id, u.id AS user_id, s.project, e.sequence_num, e.topic,
+                  e.summary, e.sentiment, e.sentiment_score, e.keywords, e.mentions, e.created_at,
+                  e.token_count, e.metadata, e.session_key, e.first_position, e.last_position
+           FROM stored_episodes e
+           JOIN stored_sessions s ON s.key = e.session_key
+           JOIN stored_users u ON u.key = e.user_key
+           WHERE e.key = ?""",
+        (key,),
+    )
+    row = dict(zip([name for name, _ in cursor.get_description()], cursor.get, strict=True))
+    place = row.pop("session_key"), row.pop("first_position"), row.pop("last_position")
+    images = pictures.between(db, *place)
+    row["turns"] = tuple(
+        Turn(
+            t.role,
+            t.content,
+            t.name,
+            from_ms(t.created_at),
+            t.position,
+            t.message_id,
+            images.get(t.position, ()),
+        )
+        for t in turns.between(db, *place)
+    )
+    row["keywords"] = tuple(json.loads(row["keywords"]))
+    row["mentions"] = tuple(json.loads(row["mentions"]))
+    row["created_at"] = from_ms(row["created_at"])
+    row["metadata"] = json.loads(row["metadata"])
+    return Episode(**row)
+
+
+def stats(db: apsw.Connection, user_key: int, now_ms: int) -> Stats:
+    values = {"user": user_key, "week_ago": now_ms - 7 * DAY_MS}
+    episode_count, embedded, recent = db.execute(
+        """SELECT count(*), count(*) FILTER (WHERE NOT pending),
+                  count(*) FILTER (WHERE latest_at >= :week_ago)
+           FROM stored_episodes WHERE user_key = :user""",
+        values,
+    ).get
+    session_count, turn_count = db.execute(
+        """SELECT count(*), total((SELECT count(*) FROM stored_turns WHERE session_key = s.key))
+           FROM stored_sessions s WHERE user_key = :user AND id IS NOT NULL""",
+        values,
+    ).get
+    projects = db.execute(
+        """SELECT s.project, count(*)
+           FROM stored_sessions s JOIN stored_episodes e ON e.session_key = s.key
+           WHERE s.user_key = :user AND s.project IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1""",
+        values,
+    )
+    return Stats(
+        sessions=session_count,
+        episodes=episode_count,
+        turns=int(turn_count),
+        embedded_episodes=embedded,
+        embedded_share=embedded / episode_count if episode_count else 0.0,
+        episodes_last_7_days=recent,
+        projects=dict(projects),
+    )
+
+
+def _sessions(rows: apsw.Cursor) -> list[Session]:
+    return [
+        Session(
+            id=session_id,
+            user_id=user_id,
+            title=title,
+            project=project,
+            source=source,
+            started_at=from_ms(started),
+            ended_at=None if ended is None else from_ms(ended),
+            metadata=json.loads(metadata),
+            parent_id=parent_id,
+        )
+        for session_id, user_id, title, project, source, started, ended, metadata, parent_id in rows
+    ]

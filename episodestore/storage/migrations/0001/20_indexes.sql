@@ -1,0 +1,18 @@
+-- All of this is derived. The vec0 table is made with the first vector, whose length it needs:
+-- see vector_index.py.
+
+-- One int8 vector for each window of a turn. An episode's vectors lie side by side.
+CREATE TABLE turn_vectors (
+    session_key INTEGER NOT NULL,
+    position    INTEGER NOT NULL,
+    part        INTEGER NOT NULL,
+    vector      BLOB NOT NULL,
+    PRIMARY KEY (session_key, position, part)
+) STRICT, WITHOUT ROWID;
+
+-- Holds no text of its own. The categories keep vowel marks, as in Hindi, inside their words.
+CREATE VIRTUAL TABLE episodes_fts USING fts5 (
+    said, replied, context,
+    content = '',
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+);

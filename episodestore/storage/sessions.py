@@ -1,0 +1,133 @@
+"""Rows of sessions."""
+
+import json
+from collections.abc import Mapping
+from enum import IntEnum
+from itertools import count
+from typing import Any
+
+import apsw
+
+from episodestore.storage import episodes, vector_index
+from episodestore.storage.digests import digest
+from episodestore.storage.revising import revising
+from episodestore.times import now, to_ms
+
+
+class TitleRank(IntEnum):
+    """A title gives way only to one of its own rank or higher."""
+
+    STAND_IN = 1
+    SOURCE = 2
+    CALLER = 3
+
+
+def find(db: apsw.Connection, user_key: int, session_id: str) -> int | None:
+    key: int | None = db.execute(
+        "SELECT key FROM stored_sessions WHERE user_key = ? AND id = ?", (user_key, session_id)
+    ).get
+    return key
+
+
+def with_origin(db: apsw.Connection, user_key: int, source_id: str) -> list[int]:
+    """The sessions, forgotten ones too, that go by this id here or in their source."""
+    rows = db.execute(
+        """SELECT key FROM stored_sessions WHERE user_key = :user AND origin = :origin
+           UNION SELECT key FROM stored_sessions WHERE user_key = :user AND id = :id""",
+        {"user": user_key, "origin": digest(source_id), "id": source_id},
+    )
+    return [key for (key,) in rows]
+
+
+def newest_from(db: apsw.Connection, user_key: int, source: str) -> int | None:
+    key: int | None = db.execute(
+        "SELECT max(key) FROM stored_sessions WHERE user_key = ? AND source = ?", (user_key, source)
+    ).get
+    return key
+
+
+def ensure(db: apsw.Connection, user_key: int, session_id: str) -> int:
+    return find(db, user_key, session_id) or create(db, user_key, session_id, digest(session_id))
+
+
+def create(db: apsw.Connection, user_key: int, wanted_id: str, origin: int | None) -> int:
+    db.execute(
+        "INSERT INTO stored_sessions (user_key, id, origin, started_at) VALUES (?, ?, ?, ?)",
+        (user_key, _free_id(db, user_key, wanted_id), origin, to_ms(now())),
+    )
+    return db.last_insert_rowid()
+
+
+def revive(db: apsw.Connection, key: int, wanted_id: str) -> None:
+    """Give a forgotten session an id again, because its source has new turns."""
+    if user_key := db.execute(
+        "SELECT user_key FROM stored_sessions WHERE key = ? AND id IS NULL", (key,)
+    ).get:
+        free_id = _free_id(db, user_key, wanted_id)
+        db.execute("UPDATE stored_sessions SET id = ? WHERE key = ?", (free_id, key))
+
+
+def column(db: apsw.Connection, key: int, name: str) -> Any:
+    return db.execute(f"SELECT {name} FROM stored_sessions WHERE key = ?", (key,)).get
+
+
+def set_title(db: apsw.Connection, key: int, title: str, rank: TitleRank) -> None:
+    old_title, old_rank = column(db, key, "title, title_rank")
+    if rank > old_rank or (rank == old_rank != TitleRank.STAND_IN and title != old_title):
+        with revising(db, key, -1, -1):  # the title is indexed with the first episode
+            db.execute(
+                "UPDATE stored_sessions SET title = ?, title_rank = ? WHERE key = ?",
+                (title, int(rank), key),
+            )
+
+
+def set_project(db: apsw.Connection, key: int, project: str | None) -> None:
+    if project != column(db, key, "project"):
+        db.execute("UPDATE stored_sessions SET project = ? WHERE key = ?", (project, key))
+        vector_index.move_to_project(db, key, project)
+
+
+def set_source(db: apsw.Connection, key: int, source: str | None, parent_id: str | None) -> None:
+    db.execute(
+        "UPDATE stored_sessions SET source = ?, parent_id = coalesce(parent_id, ?) WHERE key = ?",
+        (source, parent_id, key),
+    )
+
+
+def merge_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:
+    old = json.loads(column(db, key, "metadata"))
+    if (merged := {**old, **metadata}) != old:
+        as_json = json.dumps(merged, ensure_ascii=False)
+        db.execute("UPDATE stored_sessions SET metadata = ? WHERE key = ?", (as_json, key))
+
+
+def fill_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:
+    """Add only the keys that the session lacks: an import never undoes what a caller set."""
+    merge_metadata(db, key, {**metadata, **json.loads(column(db, key, "metadata"))})
+
+
+def set_times(db: apsw.Connection, key: int, started_at: int | None, ended_at: int | None) -> None:
+    db.execute(
+        """UPDATE stored_sessions SET started_at = coalesce(?, started_at), ended_at = ?
+           WHERE key = ?""",
+        (started_at, ended_at, key),
+    )
+
+
+def end(db: apsw.Connection, key: int, at_ms: int) -> None:
+    set_times(db, key, None, at_ms)
+    if tail := episodes.last_of(db, key):
+        episodes.seal(db, tail.key)
+
+
+def _free_id(db: apsw.Connection, user_key: int, wanted_id: str) -> str:
+    if not find(db, user_key, wanted_id):
+        return wanted_id
+    # Starting from the number of namesakes spares a thousandth one from trying them all.
+    namesakes = db.execute(
+        """SELECT count(*) FROM stored_sessions
+           WHERE user_key = ?1 AND id BETWEEN ?2 || '~0' AND ?2 || '~:'""",
+        (user_key, wanted_id),
+    ).get
+    suffixed = (f"{wanted_id}~{number}" for number in count(namesakes + 2))
+    return next(session_id for session_id in suffixed if not find(db, user_key, session_id))

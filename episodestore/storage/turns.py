@@ -1,0 +1,139 @@
+"""Rows of turns. Whoever changes them does so inside `revising`, which keeps the index true."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import apsw
+
+from episodestore.conversations import Message, Role
+from episodestore.cutting import CutTurn
+from episodestore.storage import pictures
+from episodestore.storage.digests import digest
+from episodestore.times import to_ms
+
+if TYPE_CHECKING:
+    from episodestore.embedding.vectors import Vector
+
+LAST_POSITION = 1 << 62
+BYTES_A_TOKEN = 4
+
+
+class StoredTurn(NamedTuple):
+    position: int
+    created_at: int
+    digest: int
+    message_id: str | None
+    role: Role
+    name: str | None
+    content: str
+    shown: str | None = None
+
+    @property
+    def tokens(self) -> int:
+        """An estimate, since text is stored before any model is loaded."""
+        return -(-len(self.content.encode()) // BYTES_A_TOKEN)
+
+    @property
+    def labelled(self) -> str:
+        """The text that is indexed and embedded: people search by who said a thing."""
+        text = f"{self.content}\n{self.shown}" if self.shown else self.content
+        return f"{self.name}: {text}" if self.name else text
+
+    def for_cutting(self, vector: "Vector | None" = None) -> CutTurn:
+        return CutTurn(self.role, self.name, self.content, self.created_at, self.tokens, vector)
+
+
+COLUMNS = ", ".join(StoredTurn._fields)
+
+
+def digest_of(message: Message) -> int:
+    return digest(message.role, message.name, message.content)
+
+
+def between(
+    db: apsw.Connection, session_key: int, first: int, last: int = LAST_POSITION
+) -> list[StoredTurn]:
+    rows = db.execute(
+        f"""SELECT {COLUMNS} FROM stored_turns
+            WHERE session_key = ? AND position BETWEEN ? AND ? ORDER BY position""",
+        (session_key, first, last),
+    )
+    return [StoredTurn(*row) for row in rows]
+
+
+def before(db: apsw.Connection, session_key: int, position: int) -> StoredTurn | None:
+    row = db.execute(
+        f"""SELECT {COLUMNS} FROM stored_turns
+            WHERE session_key = ? AND position < ? ORDER BY position DESC LIMIT 1""",
+        (session_key, position),
+    ).get
+    return StoredTurn(*row) if row else None
+
+
+def with_message_id(db: apsw.Connection, session_key: int, message_id: str) -> list[StoredTurn]:
+    """Every version of a message, the oldest first."""
+    rows = db.execute(
+        f"SELECT {COLUMNS} FROM stored_turns WHERE message_id = ? AND session_key = ?",
+        (message_id, session_key),
+    )
+    return sorted(StoredTurn(*row) for row in rows)
+
+
+def _of_message(message: Message, position: int) -> StoredTurn:
+    assert message.timestamp, "every message is given a time on its way in"
+    at, fingerprint = to_ms(message.timestamp), digest_of(message)
+    return StoredTurn(
+        position, at, fingerprint, message.id, message.role, message.name, message.content
+    )
+
+
+def insert(
+    db: apsw.Connection, session_key: int, messages: Sequence[Message], positions: Sequence[int]
+) -> list[StoredTurn]:
+    turns = list(map(_of_message, messages, positions))
+    db.executemany(
+        f"INSERT INTO stored_turns (session_key, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(session_key, *turn) for turn in turns],
+    )
+    for message, position in zip(messages, positions, strict=True):
+        pictures.attach(db, session_key, position, message.pictures)
+    # A session that goes on has not ended.
+    db.execute(
+        """UPDATE stored_sessions
+           SET next_position = :last + 1,
+               started_at = iif(next_position = 0 OR started_at IS NULL, :first_at, started_at),
+               ended_at = iif(ended_at < :last_at, NULL, ended_at)
+           WHERE key = :session""",
+        {
+            "session": session_key,
+            "last": turns[-1].position,
+            "first_at": turns[0].created_at,
+            "last_at": turns[-1].created_at,
+        },
+    )
+    return turns
+
+
+def replace_content(db: apsw.Connection, session_key: int, position: int, grown: Message) -> None:
+    place = (session_key, position)
+    db.execute(
+        "UPDATE stored_turns SET content = ?, digest = ? WHERE session_key = ? AND position = ?",
+        (grown.content, digest_of(grown), *place),
+    )
+    db.execute("DELETE FROM turn_vectors WHERE session_key = ? AND position = ?", place)
+    pictures.attach(db, session_key, position, grown.pictures)
+
+
+def cut_into_ranges(
+    run: Sequence[StoredTurn],
+    shapes: Sequence[CutTurn],
+    first_cut: Callable[[Sequence[CutTurn]], int | None],
+) -> list[tuple[int, int]]:
+    """Each piece's first and last position. The last piece is what no cut has settled."""
+    ranges = []
+    start = 0
+    while start < len(run):
+        length = first_cut(shapes[start:]) or len(run) - start
+        ranges.append((run[start].position, run[start + length - 1].position))
+        start += length
+    return ranges
