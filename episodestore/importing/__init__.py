@@ -1,0 +1,1 @@
+"""From files to stored turns: where the readers and the storage meet."""

@@ -1,0 +1,105 @@
+"""Which of a conversation's messages are new to its session, and which have merely grown?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import apsw
+
+from episodestore.conversations import Message
+from episodestore.storage import recognising, sessions, turns
+
+
+@dataclass
+class Changes:
+    new: list[Message] = field(default_factory=list)
+    grown: dict[int, Message] = field(default_factory=dict)  # by position
+
+
+@dataclass
+class Alignment:
+    """Lays one reading of a conversation, part by part, beside the turns that are stored.
+
+    A stored turn stands for one message at most, so the same words said twice are two turns.
+    """
+
+    start: int = 0  # the turns before this position were matched in an earlier reading
+    following: int = 0  # the position after that of the last message seen
+    used: set[int] = field(default_factory=set)
+
+    def compare(
+        self, db: apsw.Connection, session_key: int | None, messages: Sequence[Message]
+    ) -> Changes:
+        changes = Changes()
+        end = sessions.column(db, session_key, "next_position") if session_key else 0
+        for message in _final_versions(messages):
+            position = None
+            if session_key and message.id:
+                position = self._by_id(db, session_key, message, changes)
+            elif session_key:
+                is_last = message is messages[-1]
+                position = self._by_words(db, session_key, message, changes, end, is_last)
+            if position is None:
+                position = end + len(changes.new)
+                changes.new.append(message)
+            self.used.add(position)
+            self.following = position + 1
+        return changes
+
+    def _by_id(
+        self, db: apsw.Connection, session_key: int, message: Message, changes: Changes
+    ) -> int | None:
+        versions = recognising.versions_of(db, session_key, message.id or "")
+        for known in versions:
+            if known.content is None or known.starts_with(message):
+                return known.position
+        for known in reversed(versions):
+            if known.is_start_of(message):
+                changes.grown[known.position] = message
+                return known.position
+        return None if versions else self._stored_without_id(db, session_key, message)
+
+    def _stored_without_id(
+        self, db: apsw.Connection, session_key: int, message: Message
+    ) -> int | None:
+        """The same turn may have come before from a copy that had no ids, such as a CSV file."""
+        for turn in turns.between(db, session_key, self.following, self.following):
+            is_free = turn.message_id is None and turn.position not in self.used
+            if is_free and turn.digest == turns.digest_of(message):
+                return turn.position
+        return None
+
+    def _by_words(
+        self,
+        db: apsw.Connection,
+        session_key: int,
+        message: Message,
+        changes: Changes,
+        end: int,
+        is_last: bool,
+    ) -> int | None:
+        same = recognising.positions_of(db, session_key, turns.digest_of(message), self.start)
+        if free := [position for position in same if position not in self.used]:
+            return next((position for position in free if position >= self.following), free[0])
+        known = recognising.at(db, session_key, self.following)
+        if not known or known.position in self.used:
+            return None
+        if known.position == end - 1 and known.is_start_of(message):
+            if known.content is not None:
+                changes.grown[known.position] = message
+            return known.position
+        return known.position if is_last and known.starts_with(message) else None
+
+
+def _final_versions(messages: Sequence[Message]) -> list[Message]:
+    """Where a source repeats a message as it grows, keep its longest form, in its first place."""
+    kept: list[Message] = []
+    places: dict[str, int] = {}
+    for message in messages:
+        place = places.get(message.id or "")
+        if place is not None and message.content.startswith(kept[place].content):
+            kept[place] = message
+        elif place is None or not kept[place].content.startswith(message.content):
+            if message.id:
+                places[message.id] = len(kept)
+            kept.append(message)
+    return kept

@@ -1,0 +1,52 @@
+"""Correct a bad import: take out what some files brought, so that they can be read afresh."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from episodestore.core import Core
+from episodestore.errors import UnreadableError
+from episodestore.importing.ingesting import import_all, rehearsal
+from episodestore.importing.sources import Source
+from episodestore.importing.tally import Tally
+from episodestore.storage import erasing, files, users
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A session that would go. One that was forgotten has no id, and would come back."""
+
+    key: int
+    id: str | None
+    title: str | None
+    turns: int
+
+
+def sessions_to_replace(core: Core, user_id: str, sources: Sequence[Source]) -> list[Replaced]:
+    """The sessions that came from these files, or that these files hold."""
+    tally = Tally()
+    with core.database.reading() as db:
+        newest = db.execute("SELECT coalesce(max(key), 0) FROM stored_sessions").get
+    with rehearsal(core.settings) as copy:
+        import_all(copy, sources, tally, afresh=True)
+    if tally.errors:
+        raise UnreadableError(f"nothing was replaced, because of {tally.errors[0]}")
+    with core.reading_as(user_id) as (db, user_key):
+        rows = db.execute(
+            """SELECT key, id, title, (SELECT count(*) FROM stored_turns WHERE session_key = s.key),
+                      source
+               FROM stored_sessions s WHERE user_key = ? AND key <= ? ORDER BY key""",
+            (user_key, newest),
+        )
+        return [
+            Replaced(key, session_id, title, turns)
+            for key, session_id, title, turns, source in rows
+            if key in tally.session_keys or source in tally.paths_read
+        ]
+
+
+def remove(core: Core, sessions: Sequence[Replaced], sources: Sequence[Source]) -> None:
+    with core.database.writing() as db:
+        for session in sessions:
+            erasing.delete_session(db, session.key)
+        for source in sources:
+            files.delete(db, users.key_of(db, source.user_id), source.name)
