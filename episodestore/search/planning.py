@@ -1,0 +1,151 @@
+"""Plan a query: choose the ways of finding candidates, and fill in the statement's values."""
+
+from dataclasses import dataclass
+from textwrap import indent
+from typing import Any
+
+import apsw
+
+from episodestore.embedding.spec import ModelSpec
+from episodestore.periods import Ordinal, Period, TimeReading
+from episodestore.search import weighing
+from episodestore.search.options import Options
+from episodestore.search.scope import Scope
+from episodestore.search.statement import Statement, section, whole
+from episodestore.search.weighing import WeighedTerm
+from episodestore.settings import SearchSettings
+from episodestore.storage import users, vector_index
+from episodestore.storage.digests import digest
+from episodestore.times import DAY_MS, to_ms
+
+# What a word counts for in each column of the index. People ask about what they said themselves,
+# and an assistant's long replies mention a little of everything.
+COLUMN_WEIGHTS = {"said_weight": 1.8, "replied_weight": 0.45, "context_weight": 0.7}
+TOGETHER_BONUS = 0.25
+# With no keywords beside it, a cosine is scaled so that unrelated text still has low relevance.
+LONE_VECTOR_WEIGHT = 0.78
+
+# Up to this many episodes, scoring them all is as quick as choosing among them.
+MOST_SCORED_EXACTLY = 600
+NEAREST_COUNT = 60
+WORDED_COUNT = 60
+NEWEST_COUNT = 200
+MOST_RARE_EPISODES = 3000
+VEC0_MOST_K = 4096
+# The most episodes of an excluded session that are fetched and then thrown away.
+MOST_DISCARDED = 20
+
+
+@dataclass(frozen=True)
+class QueryVector:
+    spec: ModelSpec
+    int8: bytes
+    bits: bytes
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query, read: what of it the user's episodes hold, and its vector if there is one."""
+
+    terms: list[WeighedTerm]
+    vector: QueryVector | None
+    time: TimeReading | None
+
+
+def plan(
+    db: apsw.Connection, user_key: int, query: Query, options: Options, settings: SearchSettings
+) -> Statement:
+    scope = Scope.of(user_key, options.filters)
+    values = _values(user_key, query, options, settings) | scope.values
+    named, days_off = None, "0"
+    if query.time and isinstance(query.time.when, Period):
+        since, until = to_ms(query.time.when.start), to_ms(query.time.when.end)
+        named, days_off = (
+            scope.within_period(since, until),
+            section("candidates", "days_off_period"),
+        )
+        values |= named.values | {"named_since": since, "named_until": until}
+    elif query.time and isinstance(query.time.when, Ordinal):
+        named = scope.within_sessions(_sessions_by_order(db, scope, query.time.when, options))
+        days_off = section("candidates", "days_off_sessions")
+        values |= named.values
+    if named and query.time and query.time.only_time:
+        return Statement(whole("period", filters=named.conditions), values)
+
+    discarded = scope.excluded_episodes(db)
+    is_exact = discarded > MOST_DISCARDED
+    more = 2 * options.top_k + (0 if is_exact else discarded)
+    values |= {
+        "nearest_count": NEAREST_COUNT + more,
+        "worded_count": WORDED_COUNT + more,
+        "newest_count": NEWEST_COUNT + more,
+    }
+    names = _choose_finders(db, scope, query, options)
+    finders = {name: scope.finder(name, is_exact=is_exact) for name in names}
+    if named and names != ["everything"]:
+        for name in _choose_finders(db, named, query, options):
+            finders[f"{name}_then"] = named.finder(name, is_exact=is_exact)
+    sql = whole(
+        "rank",
+        finders="".join(
+            f"{n} AS MATERIALIZED (\n{indent(q, '    ')}\n),\n" for n, q in finders.items()
+        ),
+        found=" UNION ".join(f"SELECT key FROM {name}" for name in finders),
+        filters=scope.conditions,
+        days_off=days_off,
+    )
+    return Statement(sql, values)
+
+
+def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Options) -> list[str]:
+    few = MOST_SCORED_EXACTLY + 4 * options.top_k
+    if few > VEC0_MOST_K or scope.count(db, at_most=few + 1) <= few:
+        return ["everything"]
+    names = ["best_worded"]
+    if query.vector and vector_index.exists(db):
+        names.append("nearest")
+    if options.recency_weight > 0.5:  # a weak new match may now beat the strongest old one
+        names += ["newest", "newest_worded"]
+    return names
+
+
+def _values(
+    user_key: int, query: Query, options: Options, settings: SearchSettings
+) -> dict[str, Any]:
+    first_key, last_key = users.episode_key_range(user_key)
+    keyword_weight = settings.keyword_weight / (settings.keyword_weight + settings.vector_weight)
+    by_vector_alone = options.mode == "vector"
+    return COLUMN_WEIGHTS | {
+        "first_key": first_key,
+        "last_key": last_key,
+        "project_digest": digest(options.filters.get("project")),
+        "terms": [[each.term.expression, each.share] for each in query.terms],
+        "any_match": weighing.any_of(query.terms),
+        "rare_match": weighing.rarest_first(query.terms, MOST_RARE_EPISODES),
+        "together_match": weighing.side_by_side(query.terms),
+        "together_bonus": TOGETHER_BONUS * sum(each.share for each in query.terms) ** 2,
+        "query_vector": query.vector and query.vector.int8,
+        "query_bits": query.vector and query.vector.bits,
+        "keyword_weight": 0 if by_vector_alone else keyword_weight,
+        "vector_weight": LONE_VECTOR_WEIGHT if by_vector_alone else 1 - keyword_weight,
+        "recency_weight": options.recency_weight,
+        "now": to_ms(options.now),
+        "half_life": float(settings.half_life_days * DAY_MS),
+        "min_score": options.min_score,
+        "top_k": options.top_k,
+    }
+
+
+def _sessions_by_order(
+    db: apsw.Connection, scope: Scope, order: Ordinal, options: Options
+) -> list[int]:
+    """Sessions are counted among those that pass the filters and had begun by `now`."""
+    first, last = sorted([abs(order.first), abs(order.last)])
+    direction = "DESC" if order.first < 0 else "ASC"
+    sql = f"""SELECT s.key FROM stored_sessions s
+              WHERE s.user_key = :user AND s.started_at <= :now
+                AND EXISTS (SELECT 1 FROM stored_episodes e
+                            WHERE e.session_key = s.key AND {scope.conditions})
+              ORDER BY s.started_at {direction}, s.key {direction} LIMIT :count OFFSET :skipped"""
+    place = {"now": to_ms(options.now), "count": last - first + 1, "skipped": first - 1}
+    return [key for (key,) in Statement(sql, scope.values | place).run(db)]

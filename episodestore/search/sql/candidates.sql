@@ -1,0 +1,60 @@
+-- Ways to find the keys of episodes that are worth scoring. A plan picks those that it needs.
+
+-- name: scope
+SELECT e.key FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
+WHERE $filters
+
+-- name: everything
+-- Few episodes pass the filters, so every one is scored.
+$scope
+
+-- name: nearest
+-- The nearest by their bits, which is coarse but quick.
+SELECT rowid AS key FROM episodes_vec
+WHERE bits MATCH vec_bit(:query_bits) AND k = :nearest_count AND user_key = :user
+$vector_filters
+
+-- name: best_worded
+-- The best by BM25 among those with one of the query's rarer words.
+SELECT rowid AS key FROM episodes_fts
+WHERE episodes_fts MATCH :rare_match AND rowid BETWEEN :first_key AND :last_key
+$keyword_filters
+ORDER BY bm25(episodes_fts, :said_weight, :replied_weight, :context_weight) LIMIT :worded_count
+
+-- name: newest
+-- The newest, whatever they say.
+$scope
+ORDER BY e.latest_at DESC, e.session_key DESC, e.first_position DESC LIMIT :newest_count
+
+-- name: newest_worded
+-- The newest that hold a word of the query.
+$scope
+AND +e.key IN (SELECT rowid FROM episodes_fts
+               WHERE episodes_fts MATCH :any_match AND rowid BETWEEN :first_key AND :last_key)
+ORDER BY e.latest_at DESC, e.session_key DESC, e.first_position DESC LIMIT :newest_count
+
+
+-- Filters inside the two indexes, so that no result is lost to a filter applied afterwards.
+
+-- name: vec0_project
+AND project = :project_digest
+
+-- name: vec0_since
+AND latest_at >= :since AND earliest_at < :until
+
+-- name: vec0_in_scope
+AND rowid IN ($scope)
+
+-- name: fts_in_scope
+AND EXISTS ($scope AND e.key = episodes_fts.rowid)
+
+
+-- How far an episode `e` lies from the time that a query names, in days.
+
+-- name: days_off_period
+-- People talk of events after they happen, so a day too early counts as three.
+max(0, 3 * (:named_since - e.latest_at), e.earliest_at - :named_until) / 86400000.0
++ 3 * (e.latest_at < :named_since OR e.earliest_at >= :named_until)
+
+-- name: days_off_sessions
+iif(e.session_key IN (SELECT value FROM json_each(:named_sessions)), 0, 365)

@@ -1,0 +1,56 @@
+-- The conditions that a search may put on an episode `e` and its session `s`.
+-- Each applies before the best results are chosen.
+
+-- name: user
+e.user_key = :user AND s.user_key = :user
+
+-- name: project
+s.project = :project
+
+-- name: session_id
+s.id = :session_id
+
+-- name: exclude_session
+s.id <> :exclude_session
+
+-- name: named_sessions
+s.key IN (SELECT value FROM json_each(:named_sessions))
+
+-- name: since
+-- An episode is in a period when any of its turns is. Mostly its ends settle that.
+e.latest_at >= :since AND e.earliest_at < :until
+AND (e.earliest_at >= :since OR e.latest_at < :until OR EXISTS (
+    SELECT 1 FROM stored_turns t
+    WHERE t.session_key = e.session_key
+      AND t.position BETWEEN e.first_position AND e.last_position
+      AND t.created_at >= :since AND t.created_at < :until))
+
+-- name: speaker
+-- A name, or a role.
+EXISTS (
+    SELECT 1 FROM stored_turns t
+    WHERE t.session_key = e.session_key
+      AND t.position BETWEEN e.first_position AND e.last_position
+      AND (t.name = :speaker COLLATE NOCASE OR t.role = :speaker COLLATE NOCASE))
+
+-- name: metadata
+-- Each wanted key is equal in the episode's metadata or, where that lacks it, in the session's.
+NOT EXISTS (
+    SELECT 1 FROM json_each(:metadata) wanted
+    WHERE NOT coalesce(
+        (SELECT held.value IS wanted.value
+                AND replace(held.type, 'real', 'integer') = replace(wanted.type, 'real', 'integer')
+         FROM (SELECT key, value, type, 0 AS place FROM json_each(e.metadata) UNION ALL
+               SELECT key, value, type, 1 FROM json_each(s.metadata)) held
+         WHERE held.key = wanted.key ORDER BY held.place LIMIT 1), 0))
+
+-- name: sentiment
+e.sentiment = :sentiment
+
+-- name: mentions
+-- A thing that it names, or one of its keywords. A file is also known by its last part.
+EXISTS (
+    SELECT 1 FROM (SELECT value FROM json_each(e.mentions) UNION ALL
+                   SELECT value FROM json_each(e.keywords))
+    WHERE value = :mentions COLLATE NOCASE
+       OR substr(value, -length(:mentions) - 1) = '/' || :mentions COLLATE NOCASE)

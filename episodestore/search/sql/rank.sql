@@ -1,0 +1,107 @@
+-- Find candidates, score each by its words, its meaning and its time, and keep the best.
+WITH
+$finders
+candidates AS MATERIALIZED (
+    SELECT e.key, e.session_key, e.first_position, e.last_position, e.latest_at,
+           $days_off AS days_off
+    FROM ($found) found
+    CROSS JOIN stored_episodes e ON e.key = found.key
+    CROSS JOIN stored_sessions s ON s.key = e.session_key
+    WHERE $filters
+),
+
+-- BM25, one term at a time. FTS5 weighs a term by its rarity among all users. Huge column
+-- weights leave just that weight, so it can be divided out and this user's own put in.
+hits AS MATERIALIZED (
+    SELECT episodes_fts.rowid AS key,
+           json_extract(term.value, '$$[1]')
+           * bm25(episodes_fts, :said_weight, :replied_weight, :context_weight)
+           / bm25(episodes_fts, 1e9, 1e9, 1e9) AS gain
+    FROM json_each(:terms) term CROSS JOIN episodes_fts
+    WHERE episodes_fts MATCH json_extract(term.value, '$$[0]')
+      AND episodes_fts.rowid BETWEEN :first_key AND :last_key
+      AND +episodes_fts.rowid IN (SELECT key FROM candidates)
+),
+by_words AS MATERIALIZED (SELECT key, min(1, sum(gain)) AS keyword_score FROM hits GROUP BY key),
+
+-- Where all the query's words stand side by side, it is being quoted.
+quoted AS MATERIALIZED (
+    SELECT rowid AS key FROM episodes_fts
+    WHERE episodes_fts MATCH :together_match AND rowid BETWEEN :first_key AND :last_key
+),
+
+-- Each turn's closeness in meaning, from the turn before the episode on, which may be its question.
+cosines AS MATERIALIZED (
+    SELECT c.key, v.position, v.part, v.position >= c.first_position AS is_own,
+           1 - vec_distance_cosine(vec_int8(v.vector), vec_int8(:query_vector)) AS cosine
+    FROM candidates c CROSS JOIN turn_vectors v
+    WHERE :query_vector IS NOT NULL AND v.session_key = c.session_key
+      AND v.position BETWEEN c.first_position - 1 AND c.last_position
+),
+-- Two neighbours may match better together than either does alone. 1.7 is about the length of
+-- the sum of their vectors. SQLite takes the bare columns from the row that has the maximum.
+by_meaning AS MATERIALIZED (
+    SELECT key, position, part, cosine,
+           max(max(0, min(1, max(cosine, (cosine + previous) / 1.7)))) AS vector_score
+    FROM (SELECT *, lag(cosine, 1, 0) OVER (PARTITION BY key ORDER BY position, part) AS previous
+          FROM cosines)
+    WHERE is_own
+    GROUP BY key
+),
+
+-- Fuse the two. An episode that waits for its vectors goes by its words alone. Outside a time
+-- that the query names, it loses up to 45%: half of that after a week.
+fused AS MATERIALIZED (
+    SELECT c.*, m.position, m.part, m.vector_score,
+           coalesce(w.keyword_score, 0) AS keyword_score,
+           w.key IS NOT NULL OR m.cosine >= 0.35 AS is_match,
+           coalesce(:keyword_weight * coalesce(w.keyword_score, 0) + :vector_weight * m.vector_score,
+                    w.keyword_score)
+           * (0.55 + 0.45 * pow(0.5, c.days_off / 7.0)) AS strength
+    FROM candidates c LEFT JOIN by_words w USING (key) LEFT JOIN by_meaning m USING (key)
+    WHERE w.key IS NOT NULL OR m.key IS NOT NULL
+),
+
+-- Feedback: what resembles the three best matches is likely to be about the same thing.
+leaders AS MATERIALIZED (
+    SELECT f.key, f.strength, v.vector
+    FROM (SELECT * FROM fused ORDER BY strength DESC, latest_at DESC, key DESC LIMIT 3) f
+    CROSS JOIN turn_vectors v USING (session_key, position, part)
+),
+kinship AS MATERIALIZED (
+    SELECT f.key,
+           (SELECT 0.45 + 0.55 * avg(max(0, 1 - vec_distance_cosine(vec_int8(v.vector),
+                                                                    vec_int8(l.vector))))
+            FROM leaders l) AS share
+    FROM fused f CROSS JOIN turn_vectors v USING (session_key, position, part)
+),
+adjusted AS (
+    SELECT f.*,
+           f.strength * coalesce(min(1, k.share / (SELECT min(share) FROM kinship
+                                                   WHERE key IN (SELECT key FROM leaders))), 1)
+           + :together_bonus * (f.key IN quoted) AS evidence
+    FROM fused f LEFT JOIN kinship k USING (key)
+),
+
+-- A fixed scale, so that relevance means the same in every search: unrelated text stays under
+-- 0.5, and a quotation passes 0.7. Recency halves with each half-life.
+scaled AS (
+    SELECT *, min(1.33 * evidence, 0.52 + 0.36 * evidence, 1) AS relevance,
+           pow(0.5, max(0, :now - latest_at) / :half_life) AS recency_score
+    FROM adjusted
+),
+
+-- Recency is a factor, so that it settles near-ties and buries nothing: at a weight of 0.3 the
+-- oldest match loses 7%. Towards 1 relevance fades out, and the matches come newest first.
+best AS (
+    SELECT *, pow(relevance, 1 - pow(:recency_weight, 4))
+              * pow(1 - :recency_weight + :recency_weight * recency_score * is_match, 0.2) AS score
+    FROM scaled
+    WHERE relevance >= :min_score AND (is_match OR :recency_weight < 1)
+    ORDER BY score DESC, latest_at DESC, session_key DESC, first_position DESC
+    LIMIT :top_k
+)
+SELECT e.id, b.score, b.relevance, coalesce(b.vector_score, 0) AS vector_score, b.keyword_score,
+       b.recency_score, b.key, b.position AS closest_position
+FROM best b CROSS JOIN stored_episodes e USING (key)
+ORDER BY b.score DESC, b.latest_at DESC, b.session_key DESC, b.first_position DESC

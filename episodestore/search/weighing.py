@@ -1,0 +1,75 @@
+"""Weigh a query's terms by how rare they are in this one user's episodes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import apsw
+
+from episodestore.search.terms import Term
+from episodestore.storage import users
+
+# Past this many hits a term is common, and the rest of its count is estimated.
+MOST_HITS_COUNTED = 1000
+# In a store of two episodes no word is rare. These imagined ones hold none of the query's words.
+IMAGINED_EPISODES = 10
+# A word that the user never used counts against every match, but less than a rare word missed.
+ABSENT_WEIGHT = 0.7
+NOTHING = '""'  # the FTS5 query that matches no row
+
+
+@dataclass(frozen=True)
+class WeighedTerm:
+    term: Term
+    episodes: int  # how many hold it
+    share: float  # of the whole query's weight
+
+
+def weigh(db: apsw.Connection, user_key: int, terms: Sequence[Term]) -> list[WeighedTerm]:
+    """The terms that occur at all, in the query's order."""
+    total = users.episode_count(db, user_key)
+    counts = [min(total, _count(db, user_key, term)) for term in terms]
+    weights = [
+        term.emphasis
+        * math.log((total + IMAGINED_EPISODES + 1) / (max(count, 1) + 0.5))
+        * (1 if count else ABSENT_WEIGHT)
+        for term, count in zip(terms, counts, strict=True)
+    ]
+    return [
+        WeighedTerm(term, count, weight / sum(weights))
+        for term, count, weight in zip(terms, counts, weights, strict=True)
+        if count
+    ]
+
+
+def any_of(terms: Sequence[WeighedTerm]) -> str:
+    return " OR ".join(each.term.expression for each in terms) or NOTHING
+
+
+def side_by_side(terms: Sequence[WeighedTerm]) -> str:
+    """Matches where the terms lie about as close together as they do in a sentence."""
+    if len(terms) <= 1:
+        return any_of(terms)
+    phrases = [each.term.as_typed for each in terms]
+    return f"NEAR({' '.join(phrases)}, {3 * len(phrases)})"
+
+
+def rarest_first(terms: Sequence[WeighedTerm], most_episodes: int) -> str:
+    """Matches only where a rarer term is, but lets BM25 count all: common words cost the most."""
+    ordered = sorted(terms, key=lambda each: each.episodes)
+    totals = accumulate(each.episodes for each in ordered)
+    rare = ordered[: max(1, sum(total <= most_episodes for total in totals))]
+    return any_of(rare) if rare == ordered else f"({any_of(rare)}) AND ({any_of(ordered)})"
+
+
+def _count(db: apsw.Connection, user_key: int, term: Term) -> int:
+    first_key, last_key = users.episode_key_range(user_key)
+    count, last_seen, newest = db.execute(
+        """SELECT count(*), max(rowid), (SELECT max(key) FROM stored_episodes WHERE key <= ?3)
+           FROM (SELECT rowid FROM episodes_fts(?1) WHERE rowid BETWEEN ?2 AND ?3 LIMIT ?4)""",
+        (term.expression, first_key, last_key, MOST_HITS_COUNTED),
+    ).get
+    if count < MOST_HITS_COUNTED:
+        return int(count)
+    return int(count * (newest - first_key) // (last_seen - first_key))
