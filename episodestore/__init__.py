@@ -1,0 +1,47 @@
+"""A local memory for conversations, in one SQLite file. Only the names listed here are public."""
+
+from episodestore.errors import (
+    EpisodeStoreError,
+    ExpiredCursorError,
+    InvalidInputError,
+    ModelError,
+    NotFoundError,
+    StorageError,
+)
+from episodestore.records import (
+    Change,
+    Episode,
+    Forgotten,
+    Image,
+    IngestReport,
+    SearchResult,
+    Session,
+    Stats,
+    Topic,
+    Turn,
+)
+from episodestore.search import SearchOptions
+from episodestore.store import EpisodeStore
+from episodestore.user_store import UserStore
+
+__all__ = [
+    "Change",
+    "Episode",
+    "EpisodeStore",
+    "EpisodeStoreError",
+    "ExpiredCursorError",
+    "Forgotten",
+    "Image",
+    "IngestReport",
+    "InvalidInputError",
+    "ModelError",
+    "NotFoundError",
+    "SearchOptions",
+    "SearchResult",
+    "Session",
+    "Stats",
+    "StorageError",
+    "Topic",
+    "Turn",
+    "UserStore",
+]

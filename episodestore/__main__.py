@@ -1,0 +1,3 @@
+from episodestore.cli import main
+
+main(prog_name="episode-store")

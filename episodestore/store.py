@@ -1,0 +1,236 @@
+"""The one object that opens the file and leads to everything else."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self, Unpack
+
+from episodestore import arguments, operator_sql
+from episodestore.config import Config, PathLike, load_settings
+from episodestore.core import Core
+from episodestore.errors import InvalidInputError
+from episodestore.exporting import Format
+from episodestore.records import (
+    Change,
+    Episode,
+    Forgotten,
+    IngestReport,
+    SearchResult,
+    Session,
+    Stats,
+    Topic,
+)
+from episodestore.search import SearchOptions
+from episodestore.storage import lookup, users
+from episodestore.times import TimeLike
+from episodestore.user_store import Metadata, UserStore
+
+
+class EpisodeStore:
+    """A memory of conversations in one SQLite file. It is safe to share among threads.
+
+    `user_id=None` means the configured default user, and never all users.
+    """
+
+    def __init__(self, path: PathLike | None = None, *, config: Config = None) -> None:
+        self._core = Core(load_settings(config, path))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._core.close()
+
+    def for_user(self, user_id: str) -> UserStore:
+        """The same calls, bound to one user."""
+        return self._of(arguments.identifier(user_id, "user_id"))
+
+    def add_episode(
+        self,
+        session_id: str,
+        turns: Iterable[Any],
+        metadata: Metadata | None = None,
+        *,
+        user_id: str | None = None,
+        project: str | None = None,
+    ) -> Episode:
+        """Store the turns as exactly one episode. `metadata` is the episode's."""
+        return self._of(user_id).add_episode(session_id, turns, metadata, project=project)
+
+    def add_turns(
+        self,
+        session_id: str,
+        turns: Iterable[Any],
+        *,
+        user_id: str | None = None,
+        project: str | None = None,
+        title: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> list[Episode]:
+        """Append turns and cut them by topic. Returns the episodes that it touched, in order."""
+        user = self._of(user_id)
+        return user.add_turns(session_id, turns, project=project, title=title, metadata=metadata)
+
+    def update_session(
+        self,
+        session_id: str,
+        *,
+        user_id: str | None = None,
+        project: str | None = None,
+        title: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> Session:
+        """Set what is given. `metadata` is merged in, key by key."""
+        user = self._of(user_id)
+        return user.update_session(session_id, project=project, title=title, metadata=metadata)
+
+    def ingest(
+        self, path: PathLike, *, user_id: str | None = None, project: str | None = None
+    ) -> IngestReport:
+        """Import a file, an archive or a folder. What cannot be read is listed in the report."""
+        return self._of(user_id).ingest(path, project=project)
+
+    def get_recent(self, user_id: str | None = None, limit: int = 10) -> list[Episode]:
+        """The episodes with the latest turns, the newest first."""
+        return self._of(user_id).get_recent(limit)
+
+    def get_sessions(self, user_id: str | None = None) -> list[Session]:
+        """Every session, the newest first."""
+        return self._of(user_id).get_sessions()
+
+    def get_episode(self, episode_id: str, *, user_id: str | None = None) -> Episode:
+        return self._of(user_id).get_episode(episode_id)
+
+    def get_episodes(self, session_id: str, *, user_id: str | None = None) -> list[Episode]:
+        """A session's episodes, in order."""
+        return self._of(user_id).get_episodes(session_id)
+
+    def search(
+        self,
+        query: str,
+        user_id: str | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> list[SearchResult]:
+        """Find episodes by meaning and by keyword."""
+        return self._of(user_id).search(query, top_k, **options)
+
+    def retrieve(
+        self,
+        query: str,
+        user_id: str | None = None,
+        recency_weight: float | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> list[SearchResult]:
+        """Find episodes by meaning, by keyword and by recency."""
+        return self._of(user_id).retrieve(query, recency_weight, top_k, **options)
+
+    def export(
+        self,
+        session_id: str | None = None,
+        format: Format = "json",
+        *,
+        user_id: str | None = None,
+        project: str | None = None,
+        since: TimeLike | None = None,
+        until: TimeLike | None = None,
+        raw: bool = False,
+    ) -> str:
+        """One session, or all that pass the filters. `raw` lets CSV cells act as formulas.
+
+        With a session and no user, it takes the default user's, else the only one with that id.
+        """
+        user = self._of(exporting_user(self._core, session_id, user_id))
+        return user.export(session_id, format, project=project, since=since, until=until, raw=raw)
+
+    def stats(self, user_id: str | None = None) -> Stats:
+        return self._of(user_id).stats()
+
+    def forget(
+        self,
+        *,
+        user_id: str,
+        session_id: str | None = None,
+        episode_id: str | None = None,
+        before: TimeLike | None = None,
+        everything: bool = False,
+    ) -> Forgotten:
+        """Erase a session, an episode, every turn before a time, or everything: exactly one."""
+        return self._of(user_id).forget(
+            session_id=session_id, episode_id=episode_id, before=before, everything=everything
+        )
+
+    def context(
+        self,
+        query: str,
+        user_id: str | None = None,
+        max_tokens: int = 1000,
+        **options: Unpack[SearchOptions],
+    ) -> str:
+        """The best passages, with dates and speakers, ready to go into a prompt."""
+        return self._of(user_id).context(query, max_tokens, **options)
+
+    def checkpoint(
+        self,
+        session_id: str,
+        *,
+        user_id: str | None = None,
+        checkpoint_type: str = "manual",
+        quality_score: float | None = None,
+        note: str | None = None,
+    ) -> Episode:
+        """Store a checkpoint record, as an episode that search finds."""
+        return self._of(user_id).checkpoint(
+            session_id, checkpoint_type=checkpoint_type, quality_score=quality_score, note=note
+        )
+
+    def end_session(self, session_id: str, *, user_id: str | None = None) -> Session:
+        """Close the session's last episode, and set its `ended_at`."""
+        return self._of(user_id).end_session(session_id)
+
+    def topics(self, user_id: str | None = None) -> list[Topic]:
+        """Group episodes by theme, across sessions. Needs the `topics` extra."""
+        return self._of(user_id).topics()
+
+    def related(
+        self, episode_id: str, *, user_id: str | None = None, top_k: int = 5
+    ) -> list[SearchResult]:
+        """An episode's nearest kin in other sessions."""
+        return self._of(user_id).related(episode_id, top_k=top_k)
+
+    def changes(
+        self, user_id: str | None = None, after: str | None = None, *, follow: bool = False
+    ) -> Iterator[Change]:
+        """Changes in commit order. With no cursor, it begins with every present episode."""
+        return self._of(user_id).changes(after, follow=follow)
+
+    def users(self) -> list[str]:
+        """Everybody who has a session in the file."""
+        with self._core.database.reading() as db:
+            return users.with_sessions(db)
+
+    def sql(
+        self, statement: str, params: Sequence[Any] | Mapping[str, Any] = ()
+    ) -> list[dict[str, Any]]:
+        """Run read-only SQL over every user's rows, with sqlite-vec and `embed(text)`."""
+        columns, rows = operator_sql.run(self._core, statement, params)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def _of(self, user_id: str | None) -> UserStore:
+        return UserStore(self._core, self._core.settings.user(user_id))
+
+
+def exporting_user(core: Core, session_id: str | None, user_id: str | None) -> str:
+    """The one exception to isolation: a session that only one user has needs no user named."""
+    user = core.settings.user(user_id)
+    if user_id is not None or session_id is None:
+        return user
+    with core.database.reading() as db:
+        owners = lookup.owners_of_session(db, arguments.identifier(session_id, "session_id"))
+    if user in owners or not owners:
+        return user
+    if len(owners) > 1:
+        raise InvalidInputError(f"several users have a session {session_id!r}: name the user")
+    return owners[0]

@@ -1,0 +1,202 @@
+"""A store bound to one user. Every call of `EpisodeStore` that concerns a user ends up here."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Unpack
+
+from episodestore import arguments, exporting, finishing, writing
+from episodestore.config import PathLike
+from episodestore.core import Core
+from episodestore.importing import ingesting
+from episodestore.importing.tally import Tally
+from episodestore.records import (
+    Change,
+    Episode,
+    Forgotten,
+    IngestReport,
+    SearchResult,
+    Session,
+    Stats,
+    Topic,
+)
+from episodestore.search import Search, SearchOptions
+from episodestore.storage import lookup
+from episodestore.times import TimeLike, now, to_ms
+
+Metadata = Mapping[str, Any]
+
+
+class UserStore:
+    """One user's memory, with no way to name another. Get one from `EpisodeStore.for_user`."""
+
+    def __init__(self, core: Core, user_id: str) -> None:
+        self._core = core
+        self._user_id = user_id
+
+    @property
+    def user_id(self) -> str:
+        return self._user_id
+
+    def add_episode(
+        self,
+        session_id: str,
+        turns: Iterable[Any],
+        metadata: Metadata | None = None,
+        *,
+        project: str | None = None,
+    ) -> Episode:
+        """Store the turns as exactly one episode. `metadata` is the episode's."""
+        change = writing.SessionChange.checked(self._core, self._user_id, session_id, project)
+        return writing.add_episode(self._core, change, turns, metadata)
+
+    def add_turns(
+        self,
+        session_id: str,
+        turns: Iterable[Any],
+        *,
+        project: str | None = None,
+        title: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> list[Episode]:
+        """Append turns and cut them by topic. Returns the episodes that it touched, in order."""
+        change = writing.SessionChange.checked(
+            self._core, self._user_id, session_id, project, title, metadata
+        )
+        return writing.add_turns(self._core, change, turns)
+
+    def update_session(
+        self,
+        session_id: str,
+        *,
+        project: str | None = None,
+        title: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> Session:
+        """Set what is given. `metadata` is merged in, key by key."""
+        change = writing.SessionChange.checked(
+            self._core, self._user_id, session_id, project, title, metadata
+        )
+        return writing.update_session(self._core, change)
+
+    def ingest(self, path: PathLike, *, project: str | None = None) -> IngestReport:
+        """Import a file, an archive or a folder. What cannot be read is listed in the report."""
+        project = arguments.optional_text(project, "project")
+        tally = Tally()
+        sources = ingesting.find_sources(self._core.settings, path, self._user_id, project, tally)
+        ingesting.import_all(self._core, sources, tally)
+        finishing.finish(self._core)
+        return tally.report()
+
+    def get_recent(self, limit: int = 10) -> list[Episode]:
+        """The episodes with the latest turns, the newest first."""
+        limit = arguments.whole_number(limit, "limit", least=0)
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            return lookup.recent_episodes(db, user_key, limit)
+
+    def get_sessions(self) -> list[Session]:
+        """Every session, the newest first."""
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            return lookup.sessions_of(db, user_key)
+
+    def get_episode(self, episode_id: str) -> Episode:
+        episode_id = arguments.identifier(episode_id, "episode_id")
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            return lookup.episode(db, lookup.episode_key(db, user_key, episode_id))
+
+    def get_episodes(self, session_id: str) -> list[Episode]:
+        """A session's episodes, in order."""
+        session_id = arguments.identifier(session_id, "session_id")
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            return lookup.episodes_of(db, lookup.session_key(db, user_key, session_id))
+
+    def search(
+        self, query: str, top_k: int = 5, **options: Unpack[SearchOptions]
+    ) -> list[SearchResult]:
+        """Find episodes by meaning and by keyword."""
+        return Search(self._core, self._user_id, query, 0, top_k, options).results()
+
+    def retrieve(
+        self,
+        query: str,
+        recency_weight: float | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> list[SearchResult]:
+        """Find episodes by meaning, by keyword and by recency."""
+        return Search(self._core, self._user_id, query, recency_weight, top_k, options).results()
+
+    def export(
+        self,
+        session_id: str | None = None,
+        format: exporting.Format = "json",
+        *,
+        project: str | None = None,
+        since: TimeLike | None = None,
+        until: TimeLike | None = None,
+        raw: bool = False,
+    ) -> str:
+        """One session, or all that pass the filters. `raw` lets CSV cells act as formulas."""
+        choice = exporting.Choice.checked(self._core.settings, session_id, project, since, until)
+        return "".join(exporting.export(self._core, self._user_id, choice, format, raw))
+
+    def stats(self) -> Stats:
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            return lookup.stats(db, user_key, to_ms(now()))
+
+    def forget(
+        self,
+        *,
+        session_id: str | None = None,
+        episode_id: str | None = None,
+        before: TimeLike | None = None,
+        everything: bool = False,
+    ) -> Forgotten:
+        """Erase a session, an episode, every turn before a time, or everything: exactly one."""
+        from episodestore import forgetting
+
+        return forgetting.forget(
+            self._core, self._user_id, session_id, episode_id, before, everything
+        )
+
+    def context(self, query: str, max_tokens: int = 1000, **options: Unpack[SearchOptions]) -> str:
+        """The best passages, with dates and speakers, ready to go into a prompt."""
+        from episodestore.agents import context
+
+        return context.build(self._core, self._user_id, query, max_tokens, options)
+
+    def checkpoint(
+        self,
+        session_id: str,
+        *,
+        checkpoint_type: str = "manual",
+        quality_score: float | None = None,
+        note: str | None = None,
+    ) -> Episode:
+        """Store a checkpoint record, as an episode that search finds."""
+        from episodestore.agents import checkpoints
+
+        return checkpoints.checkpoint(
+            self._core, self._user_id, session_id, checkpoint_type, quality_score, note
+        )
+
+    def end_session(self, session_id: str) -> Session:
+        """Close the session's last episode, and set its `ended_at`."""
+        change = writing.SessionChange.checked(self._core, self._user_id, session_id)
+        return writing.end_session(self._core, change)
+
+    def topics(self) -> list[Topic]:
+        """Group episodes by theme, across sessions. Needs the `topics` extra."""
+        from episodestore import discovery
+
+        return discovery.topics(self._core, self._user_id)
+
+    def related(self, episode_id: str, *, top_k: int = 5) -> list[SearchResult]:
+        """An episode's nearest kin in other sessions."""
+        from episodestore.search.related import related
+
+        return related(self._core, self._user_id, episode_id, top_k)
+
+    def changes(self, after: str | None = None, *, follow: bool = False) -> Iterator[Change]:
+        """Changes in commit order. With no cursor, it begins with every present episode."""
+        from episodestore import feed
+
+        return feed.changes(self._core, self._user_id, after, follow)
