@@ -1,1 +1,1 @@
-"""The folder watcher."""
+"""The folder watcher. It is internal: users reach it through `episode-store watch`."""

@@ -1,0 +1,53 @@
+"""Hold a changed file back until whoever writes it seems to have finished."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+# How long a file may lie still, while a writer has it open, before it is read anyway.
+OPEN_FILE_SECONDS = 10
+# These are read line by line as they grow, and a busy agent's may never lie still.
+GROWING_SUFFIXES = (".jsonl", ".ndjson")
+
+
+@dataclass
+class Unsettled:
+    noticed_at: float
+    changed_at: float
+    look: tuple[int, int] | None = None  # the size and the modification time
+    is_open: bool = False
+
+
+class Settler:
+    def __init__(self, settle_seconds: float) -> None:
+        self._settle_seconds = settle_seconds
+        self._files: dict[Path, Unsettled] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._files)
+
+    def notice(self, path: Path, is_being_written: bool | None = None) -> None:
+        now = time.monotonic()
+        file = self._files.setdefault(path, Unsettled(now, now))
+        if is_being_written is not None:
+            file.is_open = is_being_written
+
+    def take_settled(self) -> list[Path]:
+        """The files that are ready to read, and those that are gone."""
+        settled = [path for path, file in self._files.items() if self._has_settled(path, file)]
+        for path in settled:
+            del self._files[path]
+        return settled
+
+    def _has_settled(self, path: Path, file: Unsettled) -> bool:
+        now = time.monotonic()
+        try:
+            status = path.stat()
+        except OSError:
+            return True
+        if (look := (status.st_size, status.st_mtime_ns)) != file.look:
+            file.look, file.changed_at = look, now
+        if path.suffix.lower() in GROWING_SUFFIXES:
+            return now - file.noticed_at >= self._settle_seconds
+        patience = max(self._settle_seconds, OPEN_FILE_SECONDS if file.is_open else 0)
+        return now - file.changed_at >= patience

@@ -1,0 +1,96 @@
+"""The daemon's work, a short step at a time: text first, and small files before big ones."""
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+
+from episodestore import finishing
+from episodestore.core import Core
+from episodestore.importing.file_import import FileImport
+from episodestore.importing.sources import Source
+from episodestore.importing.tally import Tally
+from episodestore.storage import backlog, files, users
+
+log = logging.getLogger(__name__)
+
+SMALL_FILE_BYTES = 1_000_000
+REPORT_SECONDS = 10
+
+
+@dataclass
+class Job:
+    source: Source
+    priority: tuple[bool, int]
+    steps: Iterator[None] | None = None
+    is_due_again: bool = False
+
+
+class Work:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._jobs: dict[Path, Job] = {}
+        self._arrivals = count()
+        self._embedded = 0
+        self._reported_at = time.monotonic()
+
+    def add(self, source: Source, size: int) -> None:
+        if job := self._jobs.get(source.path):
+            job.is_due_again = job.steps is not None
+        else:
+            self._jobs[source.path] = Job(source, (size < SMALL_FILE_BYTES, next(self._arrivals)))
+
+    def step(self) -> bool:
+        """Returns whether there was anything to do. A step that fails is tried again."""
+        if not self._jobs:
+            return self._embed_a_batch()
+        job = max(self._jobs.values(), key=lambda job: job.priority)
+        steps, job.steps = job.steps or self._import(job.source), None
+        for _ in steps:
+            job.steps = steps
+            return True
+        if job.is_due_again:
+            job.is_due_again = False
+        else:
+            del self._jobs[job.source.path]
+        return True
+
+    def _import(self, source: Source) -> Iterator[None]:
+        if not source.path.is_symlink() and not source.path.exists():
+            self._drop_fault_of(source)
+            return
+        tally = Tally()
+        yield from FileImport(self._core, source, tally).steps()
+        for error in tally.errors:
+            log.warning("Could not read %s", error)
+        if added := tally.turns["added"]:
+            log.info("Read %s: %d new %s", source.name, added, "turn" if added == 1 else "turns")
+        if 0 < added <= backlog.BATCH_TURNS:  # too few to keep waiting behind a big import
+            for session_key in tally.session_keys:
+                for _ in finishing.in_steps(self._core, session_key):
+                    yield
+
+    def _drop_fault_of(self, source: Source) -> None:
+        """A file that is gone takes nothing with it but its place among the failures."""
+        with self._core.reading_as(source.user_id) as (db, user_key):
+            state = files.get(db, user_key, source.name)
+        if state.status in ("failed", "skipped") or (state.status == "pending" and state.format):
+            with self._core.database.writing() as db:
+                files.delete(db, users.key_of(db, source.user_id), source.name)
+
+    def _embed_a_batch(self) -> bool:
+        embedded = next(finishing.in_steps(self._core), None)
+        if embedded is None:
+            self._embedded, self._reported_at = 0, time.monotonic()
+            return False
+        self._embedded += embedded
+        if (elapsed := time.monotonic() - self._reported_at) >= REPORT_SECONDS and self._embedded:
+            with self._core.database.reading() as db:
+                waiting = backlog.turns_waiting(db)
+            left = timedelta(seconds=round(waiting * elapsed / self._embedded))
+            log.info("Embedding: %d turns to go, about %s left", waiting, left)
+            self._embedded, self._reported_at = 0, time.monotonic()
+        return True

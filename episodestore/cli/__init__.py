@@ -1,0 +1,56 @@
+"""The command line. Each command parses, calls the library and prints."""
+
+import io
+import logging
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from episodestore.cli.output import StderrHandler, one_line
+from episodestore.errors import EpisodeStoreError
+
+# In the order of `--help`.
+COMMANDS = (
+    *("init", "watch", "service", "status", "ingest", "files"),
+    *("search", "recent", "sessions", "show", "export", "stats", "sql"),
+    *("topics", "timeline", "summarize"),
+    *("connect", "mcp", "hook", "context"),
+    *("forget", "check", "backup", "reindex", "changes", "sync"),
+)
+
+
+class Commands(click.Group):
+    """Imports only the command that is asked for, and turns expected failures into one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.commands.{name}"), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as after `| head`
+        except (EpisodeStoreError, OSError) as error:
+            raise click.ClickException(one_line(str(error))) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="episodestore")
+def main() -> None:
+    """A local memory for conversations, in one SQLite file."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Data that is piped on is UTF-8 whatever the locale; a terminal gets what it can show.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    for name in ("episodestore", "episodestore_daemon"):
+        logger = logging.getLogger(name)
+        logger.setLevel(logging.INFO)
+        logger.handlers = [StderrHandler()]
+        logger.propagate = False

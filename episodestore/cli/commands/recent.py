@@ -1,0 +1,24 @@
+import click
+
+from episodestore.cli.options import Target, json_option, store_options, user_option
+from episodestore.cli.output import echo_json, echo_table, minute, tell
+
+
+@click.command()
+@click.option(
+    "--limit", type=click.IntRange(min=1), default=10, show_default=True, help="How many."
+)
+@user_option
+@json_option
+@store_options
+def recent(target: Target, limit: int, as_json: bool) -> None:
+    """List the newest episodes."""
+    episodes = target.store.get_recent(limit)
+    zone = target.settings.store.zone
+    if as_json:
+        echo_json(episodes)
+    elif episodes:
+        rows = [(e.id, minute(e.created_at, zone), e.session_id, e.topic) for e in episodes]
+        echo_table(["episode", "started", "session", "topic"], rows)
+    if not episodes:
+        tell(target.emptiness)

@@ -1,0 +1,115 @@
+import json
+from datetime import tzinfo
+from typing import Any, get_args
+
+import click
+
+from episodestore import finishing
+from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
+from episodestore.cli.output import counted, day, echo, echo_json, minute, one_line, tell
+from episodestore.periods import Period, TimeReading
+from episodestore.records import SearchResult, Sentiment
+from episodestore.search import Search
+from episodestore.search.options import Mode
+from episodestore.storage import lookup
+from episodestore_daemon.claims import running_daemons
+
+FRACTION = click.FloatRange(0, 1)
+GOOD_RELEVANCE = 0.5
+# With no daemon, what a hook had no time for is finished here.
+FINISHING_SECONDS = 0.5
+
+
+def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    metadata = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise click.BadParameter("write KEY=VALUE, as in team=infra")
+        try:
+            metadata[key] = json.loads(text, parse_constant=str)
+        except ValueError:
+            metadata[key] = text
+    return metadata
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("-k", "--top-k", type=click.IntRange(min=1), default=5, help="How many results (5).")
+@click.option("--recency-weight", type=FRACTION, help="0 is pure relevance, 1 is newest first.")
+@period_options
+@click.option("--project", help="Only this project.")
+@click.option("--session", "--session-id", "session_id", metavar="ID", help="Only this session.")
+@click.option("--exclude-session", metavar="ID", help="Any session but this.")
+@click.option("--speaker", help="Only episodes in which this name or role speaks.")
+@click.option(
+    "--metadata",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_pairs,
+    help="Only with this metadata. A VALUE that is JSON is read as JSON.",
+)
+@click.option("--sentiment", type=click.Choice(get_args(Sentiment)), help="Only in this mood.")
+@click.option("--mentions", metavar="NAME", help="Only with this file, name or keyword.")
+@click.option("--min-score", type=FRACTION, help="The least relevance.")
+@click.option("--mode", type=click.Choice(get_args(Mode)), help="The default is hybrid.")
+@click.option("--now", metavar="TIME", help="The present, for recency and for time phrases.")
+@click.option("--rerank", is_flag=True, help="Rescore the best with a cross-encoder.")
+@click.option("--fold-duplicates", is_flag=True, help="Show near-duplicates once, with a count.")
+@click.option("--show-sql", is_flag=True, help="Print the SQL in place of running it.")
+@user_option
+@json_option
+@store_options
+def search(
+    target: Target,
+    query: tuple[str, ...],
+    top_k: int,
+    recency_weight: float | None,
+    show_sql: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find episodes by meaning, by words and by time."""
+    asked = Search(target.core, target.user_id, " ".join(query), recency_weight, top_k, options)
+    if options["mode"] != "keyword" and not running_daemons(target.core):
+        finishing.finish_briefly(target.core, FINISHING_SECONDS)
+    if show_sql:
+        click.echo(asked.script())
+        return
+    results = asked.results()
+    if asked.time:
+        tell(_understood(asked.time, target.settings.store.zone))
+    if not results:
+        tell("No episodes found." if target.store.get_recent(1) else target.emptiness)
+    elif max(result.relevance for result in results) < GOOD_RELEVANCE:
+        tell("Nothing matches well. These are the nearest:")
+    if as_json:
+        echo_json(results)
+    elif results:
+        echo(f"Found {counted(len(results), 'relevant episode')}:")
+        for number, result in enumerate(results, 1):
+            _echo_result(target, number, result)
+
+
+def _understood(time: TimeReading, zone: tzinfo) -> str:
+    if isinstance(time.when, Period):
+        meaning = f"{minute(time.when.start, zone)} up to {minute(time.when.end, zone)}"
+    else:
+        first, last = sorted([abs(time.when.first), abs(time.when.last)])
+        which = f"session {first}" if first == last else f"sessions {first} to {last}"
+        meaning = f"{which}, counted from the {'newest' if time.when.first < 0 else 'oldest'}"
+    return one_line(f'Understood "{time.phrase}" as {meaning}.')
+
+
+def _echo_result(target: Target, number: int, result: SearchResult) -> None:
+    episode = result.episode
+    with target.core.reading_as(target.user_id) as (db, user_key):
+        session = lookup.session(db, lookup.session_key(db, user_key, episode.session_id))
+    date = day(episode.created_at, target.settings.store.zone)
+    about = [f"Episode {episode.id}"]
+    about += [one_line(session.title, 80)] if session.title else []
+    about += [f"project {episode.project}"] if episode.project else []
+    about += [f"and {counted(result.duplicates, 'duplicate')}"] if result.duplicates else []
+    echo(f"\n{number}. [{result.score:.2f}] Session {one_line(episode.session_id)} ({date})")
+    for line in (f"Topic: {episode.topic}", f'"{result.snippet}"', " | ".join(about)):
+        echo(f"   {one_line(line)}")

@@ -1,0 +1,65 @@
+from datetime import datetime
+from typing import Any
+
+import click
+
+from episodestore.cli.options import Target, json_option, store_options
+from episodestore.cli.output import counted, echo_fields, echo_json, minute, one_line
+from episodestore.config import config_files
+from episodestore.storage import backlog, files
+from episodestore_daemon.claims import running_daemons
+from episodestore_daemon.folders import choose_folders, due_sources
+
+MOST_FAILURES_SHOWN = 10
+
+
+@click.command()
+@json_option
+@store_options
+def status(target: Target, as_json: bool) -> None:
+    """Say which file and folders are in use, and how the daemon is doing."""
+    core = target.core
+    daemons = running_daemons(core)
+    folders = [folder for folder, _ in daemons] or choose_folders(target.settings)
+    with core.database.reading() as db:
+        state: dict[str, Any] = {
+            "file": str(target.settings.store.path),
+            "config": [str(path) for path in config_files(target.config)],
+            "folders": [str(folder.path) for folder in folders],
+            "running": bool(daemons),
+            "pids": sorted({pid for _, pid in daemons}),
+            "last_ingest": db.execute(
+                "SELECT max(updated_at) FROM files WHERE status = 'done'"
+            ).get,
+            "waiting_turns": backlog.turns_waiting(db),
+            "failures": [
+                row
+                for row in files.listed(db, None, None)
+                if row["error"] and row["status"] != "skipped"
+            ],
+        }
+    state["waiting_files"] = sum(1 for _ in due_sources(core, folders))
+    if as_json:
+        echo_json(state)
+    else:
+        echo_fields(_in_words(state, target))
+
+
+def _in_words(state: dict[str, Any], target: Target) -> dict[str, object]:
+    last = state["last_ingest"]
+    pids = ", ".join(map(str, state["pids"]))
+    failures = [one_line(f"{row['path']}: {row['error']}") for row in state["failures"]]
+    if more := failures[MOST_FAILURES_SHOWN:]:
+        failures[MOST_FAILURES_SHOWN:] = [f"and {len(more)} more: see `episode-store files`"]
+    return {
+        "File": state["file"],
+        "Settings": "\n".join(state["config"]) or "the defaults",
+        "Folders": "\n".join(state["folders"]) or "none",
+        "Daemon": f"running (pid {pids})" if state["running"] else "not running",
+        "Last ingest": minute(datetime.fromisoformat(last), target.settings.store.zone)
+        if last
+        else "never",
+        "Backlog": f"{counted(state['waiting_files'], 'file')} to read, "
+        f"{counted(state['waiting_turns'], 'turn')} to embed",
+        "Failures": "\n".join(failures) or "none",
+    }

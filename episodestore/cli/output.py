@@ -1,0 +1,103 @@
+"""Data goes to stdout and all else to stderr. Users' text never gets to steer the terminal."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any
+
+import click
+
+from episodestore.errors import InvalidInputError
+from episodestore.exporting.formats import to_json
+from episodestore.importing.sources import is_store_file
+
+# Control characters but the tab and the newline, and the marks that reverse the text's direction.
+STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return STEERING.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = printable(" ".join(text.split()))
+    return line if width is None or len(line) <= width else f"{line[: width - 1]}…"
+
+
+def echo(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def tell(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def echo_json(value: Any) -> None:
+    click.echo(to_json(value, indent=2))
+
+
+def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [
+        [one_line("" if cell is None else str(cell)) for cell in row] for row in [header, *rows]
+    ]
+    widths = [min(60, max(map(len, column))) for column in zip(*lines, strict=True)]
+    for line in lines:
+        echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def echo_fields(fields: dict[str, object]) -> None:
+    width = max(map(len, fields)) + 2
+    for name, value in fields.items():
+        echo(f"{name}:".ljust(width) + str(value).replace("\n", "\n" + " " * width))
+
+
+def day(moment: datetime, zone: tzinfo) -> str:
+    return minute(moment, zone)[:10]
+
+
+def minute(moment: datetime, zone: tzinfo) -> str:
+    with suppress(OverflowError, ValueError, OSError):  # the year 1 or 9999
+        moment = moment.astimezone(zone)
+    return moment.isoformat(" ", "minutes")[:16]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def agrees(question: str) -> bool:
+    """No answer, as from a script with no input, is a no."""
+    tell(f"{question} [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def write_file(path: Path, pieces: Iterable[str], store: Path) -> None:
+    """Write the whole file or leave it as it was. Like the store, it is its owner's alone."""
+    if is_store_file(path, store):
+        raise InvalidInputError(f"{path} is the store's own file")
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        with path.open("wb") as device:
+            device.writelines(piece.encode() for piece in pieces)
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.touch(0o600)
+        with partial.open("wb") as file:
+            file.writelines(piece.encode() for piece in pieces)
+        partial.replace(path)
+    except OSError as error:
+        raise InvalidInputError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "Warning: " if record.levelno >= logging.WARNING else ""
+        tell(label + one_line(record.getMessage()))

@@ -1,0 +1,26 @@
+"""Show how far long work has got, and how long it will take."""
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+from episodestore import finishing
+from episodestore.core import Core
+from episodestore.storage import backlog
+
+
+def progress(label: str, total: int | None, unit: str) -> "tqdm[Any]":
+    """A bar with the time left. Quick work shows none, and a log gets a line now and then."""
+    interval = 0.2 if sys.stderr.isatty() else 5
+    return tqdm(
+        desc=label, total=total, unit=f" {unit}", delay=1, mininterval=interval, smoothing=0.05
+    )
+
+
+def finish_with_progress(core: Core) -> None:
+    with core.database.reading() as db:
+        waiting = backlog.turns_waiting(db)
+    with progress("Embedding", waiting, "turns") as bar:
+        for done in finishing.in_steps(core):
+            bar.update(done)

@@ -1,0 +1,57 @@
+"""Every test gets a throwaway home and working folder. Only the downloaded model is shared."""
+
+import os
+
+import pytest
+
+from episodestore import EpisodeStore
+from episodestore.settings import EmbeddingSettings
+from support import Cli
+
+MODELS = os.environ.get("EPISODES_EMBEDDING_CACHE_DIR") or str(EmbeddingSettings().cache_dir)
+AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("EPISODES_", "XDG_", *AGENT_VARIABLES)):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("EPISODES_EMBEDDING_CACHE_DIR", MODELS)
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("EPISODES_STORE_TIMEZONE", "UTC")
+    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+    return folder
+
+
+@pytest.fixture
+def db_path(tmp_path_factory):
+    return tmp_path_factory.mktemp("store") / "episodes.db"
+
+
+@pytest.fixture
+def open_store(db_path):
+    """Opens the test's file, or another, with settings: `open_store(episodes={"max_turns": 4})`."""
+    opened = []
+
+    def open_with(path=db_path, **config):
+        opened.append(EpisodeStore(path, config=config))
+        return opened[-1]
+
+    yield open_with
+    for each in opened:
+        each.close()
+
+
+@pytest.fixture
+def store(open_store):
+    return open_store()
+
+
+@pytest.fixture
+def cli(db_path):
+    runner = Cli(db_path)
+    yield runner
+    runner.stop_all()
