@@ -13,6 +13,7 @@ from episodestore.storage.turns import StoredTurn
 
 # How much of the turn before an episode is indexed with it, so that a question finds its answer.
 OVERLAP_CHARACTERS = 400
+EPISODES_AT_ONCE = 1000
 
 
 class Document(NamedTuple):
@@ -75,12 +76,22 @@ def is_current(db: apsw.Connection) -> bool:
 
 def rebuild(db: apsw.Connection) -> None:
     db.execute("INSERT INTO episodes_fts (episodes_fts) VALUES ('delete-all')")
-    rows = db.execute(f"SELECT session_key, {COLUMNS} FROM stored_episodes ORDER BY key")
-    for session_key, *fields in list(rows):
-        span = Span._make(fields)
-        own_turns = turns.between(db, session_key, span.first, span.last)
-        replace(db, {}, {span.key: document_of(db, session_key, span, own_turns)})
+    index_all(db, [key for (key,) in db.execute("SELECT key FROM stored_episodes ORDER BY key")])
     facts.put(db, "keyword_text_version", keyword_text.VERSION)
+
+
+def index_all(db: apsw.Connection, keys: Sequence[int]) -> None:
+    """Index episodes that the index lacks."""
+    for start in range(0, len(keys), EPISODES_AT_ONCE):
+        documents = {}
+        for key in keys[start : start + EPISODES_AT_ONCE]:
+            session_key, *fields = db.execute(
+                f"SELECT session_key, {COLUMNS} FROM stored_episodes WHERE key = ?", (key,)
+            ).get
+            span = Span._make(fields)
+            own_turns = turns.between(db, session_key, span.first, span.last)
+            documents[key] = document_of(db, session_key, span, own_turns)
+        replace(db, {}, documents)
 
 
 def _ending(text: str) -> str:
