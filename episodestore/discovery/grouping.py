@@ -1,0 +1,71 @@
+"""Cluster episodes by their vectors, without being told how many groups there are."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from episodestore.embedding.vectors import Vector
+
+FEWEST_EPISODES = 3
+# Linkage takes the square of this in memory. Beyond it, a sample founds the groups.
+MOST_CLUSTERED = 8000
+ASSIGNED_AT_ONCE = 4096
+# When three pairs in four are this alike, the likeness is all manner and says nothing of subject.
+UNIFORM_SIMILARITY = 0.4
+
+
+def group(keys: Sequence[int], vectors: Vector) -> list[list[int]]:
+    """The keys of each group. Strays are in none. `vectors` is used up."""
+    if len(keys) < FEWEST_EPISODES:
+        return []
+    shuffled = np.random.default_rng(0).permutation(len(keys))
+    _remove_shared_manner(vectors, sample=vectors[shuffled[:500]])
+    founders, rest = np.sort(shuffled[:MOST_CLUSTERED]), np.sort(shuffled[MOST_CLUSTERED:])
+    least = _least_similarity(len(founders))
+    groups = [founders[rows].tolist() for rows in _cluster(vectors[founders], least)]
+    if not groups:
+        return []
+    # A product with a group's mean is the mean cosine with its members: the same test as above.
+    means = np.array([vectors[rows].mean(axis=0) for rows in groups])
+    for start in range(0, len(rest), ASSIGNED_AT_ONCE):
+        batch = rest[start : start + ASSIGNED_AT_ONCE]
+        similarities = vectors[batch] @ means.T
+        for row, to_each in zip(batch, similarities, strict=True):
+            if to_each[nearest := to_each.argmax()] > least:
+                groups[nearest].append(row)
+    return [[keys[row] for row in rows] for rows in groups]
+
+
+def _least_similarity(count: int) -> float:
+    """Groups merge while their mean cosine is above this. More episodes bear finer topics."""
+    return 0.1 + 0.05 * math.log10(max(1, count / 20))
+
+
+def _remove_shared_manner(vectors: Vector, sample: Vector) -> None:
+    """One person's episodes share names and turns of phrase, which would make them one group.
+
+    The mean of many episodes is that manner. The mean of a few may be their subject, so only
+    a part of it is removed: more when all of them are alike.
+    """
+    count = len(vectors)
+    uniformity = min(1, np.quantile(sample @ sample.T, 0.25) / UNIFORM_SIMILARITY)
+    vectors -= vectors.mean(axis=0) * max(count / (count + 200), uniformity * count / (count + 10))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _cluster(vectors: Vector, least: float) -> list[list[int]]:
+    from sklearn.cluster import AgglomerativeClustering
+
+    distances = vectors @ vectors.T
+    np.subtract(1, distances, out=distances)
+    clustering = AgglomerativeClustering(
+        n_clusters=None,
+        metric="precomputed",
+        linkage="average",
+        distance_threshold=1 - least,
+    )
+    clusters: dict[int, list[int]] = {}
+    for row, label in enumerate(clustering.fit_predict(distances.clip(0, out=distances))):
+        clusters.setdefault(label, []).append(row)
+    return [rows for rows in clusters.values() if len(rows) >= FEWEST_EPISODES]
