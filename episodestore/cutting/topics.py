@@ -18,7 +18,7 @@ SURE_AT_A_GLANCE = 0.5
 # Chat drifts from one subject to the next with no clear break, and long episodes blur in search.
 # So an episode that is long both in turns and in tokens takes ever weaker signs as its end.
 EASY_TURNS = 4
-EASY_TOKENS = 150
+EASY_TOKENS = 120
 PRESSURE = 10
 
 

@@ -21,7 +21,8 @@ from episodestore.times import DAY_MS, to_ms
 # What a word counts for in each column of the index. People ask about what they said themselves,
 # and an assistant's long replies mention a little of everything.
 COLUMN_WEIGHTS = {"said_weight": 1.8, "replied_weight": 0.45, "context_weight": 0.7}
-TOGETHER_BONUS = 0.25
+# How far finding the whole query in one place lifts a match. A word or two may be there by chance.
+QUOTATION_LIFT, CHANCE_LIFT = 0.52, 0.3
 # With no keywords beside it, a cosine is scaled so that unrelated text still has low relevance.
 LONE_VECTOR_WEIGHT = 0.78
 
@@ -115,6 +116,8 @@ def _values(
     first_key, last_key = users.episode_key_range(user_key)
     keyword_weight = settings.keyword_weight / (settings.keyword_weight + settings.vector_weight)
     by_vector_alone = options.mode == "vector"
+    is_specific = len(query.terms) > 3 or any(each.term.is_exact for each in query.terms)
+    lift = QUOTATION_LIFT if is_specific else CHANCE_LIFT
     return COLUMN_WEIGHTS | {
         "first_key": first_key,
         "last_key": last_key,
@@ -123,7 +126,7 @@ def _values(
         "any_match": weighing.any_of(query.terms),
         "rare_match": weighing.rarest_first(query.terms, MOST_RARE_EPISODES),
         "together_match": weighing.side_by_side(query.terms),
-        "together_bonus": TOGETHER_BONUS * sum(each.share for each in query.terms) ** 2,
+        "quotation_lift": lift * sum(each.share for each in query.terms) ** 2,
         "query_vector": query.vector and query.vector.int8,
         "query_bits": query.vector and query.vector.bits,
         "keyword_weight": 0 if by_vector_alone else keyword_weight,

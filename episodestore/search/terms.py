@@ -39,6 +39,11 @@ class Term:
         return " OR ".join(map(_quoted, self.spellings))
 
     @property
+    def is_exact(self) -> bool:
+        """Whether it is a quotation, an identifier or a code, which nobody means loosely."""
+        return self.emphasis > 1 or not "".join(self.spellings[0]).isalpha()
+
+    @property
     def as_typed(self) -> str:
         return _quoted(self.spellings[0])
 

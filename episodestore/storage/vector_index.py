@@ -98,10 +98,11 @@ def put_turn(
     db: apsw.Connection, session_key: int, turn: StoredTurn, vectors: Sequence[bytes]
 ) -> None:
     """Does nothing if the turn has changed or gone since it was embedded."""
+    length = len(turn.content.encode()) + len(turn.shown or "")
     as_embedded = (session_key, turn.position, turn.digest, turn.shown)
     db.executemany(
-        """INSERT OR IGNORE INTO turn_vectors (session_key, position, part, vector)
-           SELECT session_key, position, ?, ? FROM stored_turns
+        """INSERT OR IGNORE INTO turn_vectors (session_key, position, part, length, vector)
+           SELECT session_key, position, ?, ?, ? FROM stored_turns
            WHERE session_key = ? AND position = ? AND digest = ? AND shown IS ?""",
-        [(part, vector, *as_embedded) for part, vector in enumerate(vectors)],
+        [(part, length, vector, *as_embedded) for part, vector in enumerate(vectors)],
     )

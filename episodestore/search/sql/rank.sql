@@ -30,10 +30,12 @@ quoted AS MATERIALIZED (
     WHERE episodes_fts MATCH :together_match AND rowid BETWEEN :first_key AND :last_key
 ),
 
--- Each turn's closeness in meaning, from the turn before the episode on, which may be its question.
+-- Each turn's closeness in meaning, from the turn before the episode on, which may be its
+-- question. A very short turn is near to many queries and answers none, so it counts for less.
 cosines AS MATERIALIZED (
     SELECT c.key, v.position, v.part, v.position >= c.first_position AS is_own,
-           1 - vec_distance_cosine(vec_int8(v.vector), vec_int8(:query_vector)) AS cosine
+           (1 - vec_distance_cosine(vec_int8(v.vector), vec_int8(:query_vector)))
+           * v.length / (v.length + 12.0) AS cosine
     FROM candidates c CROSS JOIN turn_vectors v
     WHERE :query_vector IS NOT NULL AND v.session_key = c.session_key
       AND v.position BETWEEN c.first_position - 1 AND c.last_position
@@ -54,7 +56,7 @@ by_meaning AS MATERIALIZED (
 fused AS MATERIALIZED (
     SELECT c.*, m.position, m.part, m.vector_score,
            coalesce(w.keyword_score, 0) AS keyword_score,
-           w.key IS NOT NULL OR m.cosine >= 0.35 AS is_match,
+           w.key IS NOT NULL OR m.cosine >= 0.3 AS is_match,
            coalesce(:keyword_weight * coalesce(w.keyword_score, 0) + :vector_weight * m.vector_score,
                     w.keyword_score)
            * (0.55 + 0.45 * pow(0.5, c.days_off / 7.0)) AS strength
@@ -70,7 +72,7 @@ leaders AS MATERIALIZED (
 ),
 kinship AS MATERIALIZED (
     SELECT f.key,
-           (SELECT 0.45 + 0.55 * avg(max(0, 1 - vec_distance_cosine(vec_int8(v.vector),
+           (SELECT 0.55 + 0.45 * avg(max(0, 1 - vec_distance_cosine(vec_int8(v.vector),
                                                                     vec_int8(l.vector))))
             FROM leaders l) AS share
     FROM fused f CROSS JOIN turn_vectors v USING (session_key, position, part)
@@ -78,17 +80,20 @@ kinship AS MATERIALIZED (
 adjusted AS (
     SELECT f.*,
            f.strength * coalesce(min(1, k.share / (SELECT min(share) FROM kinship
-                                                   WHERE key IN (SELECT key FROM leaders))), 1)
-           + :together_bonus * (f.key IN quoted) AS evidence
+                                                   WHERE key IN (SELECT key FROM leaders))), 1) AS backed
     FROM fused f LEFT JOIN kinship k USING (key)
+),
+-- A quotation is a good match however long the text around it, and however little was embedded.
+lifted AS (
+    SELECT *, backed + (1 - backed) * :quotation_lift * (key IN quoted) AS evidence FROM adjusted
 ),
 
 -- A fixed scale, so that relevance means the same in every search: unrelated text stays under
 -- 0.5, and a quotation passes 0.7. Recency halves with each half-life.
 scaled AS (
-    SELECT *, min(1.33 * evidence, 0.52 + 0.36 * evidence, 1) AS relevance,
+    SELECT *, min(1.33 * evidence, 0.38 + 0.62 * evidence) AS relevance,
            pow(0.5, max(0, :now - latest_at) / :half_life) AS recency_score
-    FROM adjusted
+    FROM lifted
 ),
 
 -- Recency is a factor, so that it settles near-ties and buries nothing: at a weight of 0.3 the

@@ -6,6 +6,7 @@ CREATE TABLE turn_vectors (
     session_key INTEGER NOT NULL,
     position    INTEGER NOT NULL,
     part        INTEGER NOT NULL,
+    length      INTEGER NOT NULL,  -- of the turn, in bytes: ranking needs it, and reads no text
     vector      BLOB NOT NULL,
     PRIMARY KEY (session_key, position, part)
 ) STRICT, WITHOUT ROWID;
