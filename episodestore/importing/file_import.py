@@ -2,9 +2,11 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
 import apsw
 
@@ -26,6 +28,7 @@ from episodestore.readers.interface import (
     Resumed,
 )
 from episodestore.records import FileNote
+from episodestore.settings import Settings
 from episodestore.storage import files, users
 from episodestore.storage.digests import digest
 from episodestore.storage.files import FileState, Status
@@ -35,13 +38,26 @@ log = logging.getLogger(__name__)
 # A transaction of this size holds the write lock for about a tenth of a second.
 BATCH_MESSAGES = 500
 BATCH_CHARACTERS = 500_000
+# For a caller with a deadline, which loses the step that it is in.
+SHORT_STEP_BYTES = 64_000
+SHORT_STEP_SECONDS = 0.05
+
+
+def read_options(
+    settings: Settings, root: Path | None = None, *, in_short_steps: bool = False
+) -> ReadOptions:
+    ingest, chunk_bytes = settings.ingest, SHORT_STEP_BYTES if in_short_steps else None
+    return ReadOptions(settings.store.zone, ingest.date_order, ingest.subagents, root, chunk_bytes)
 
 
 class FileImport:
-    def __init__(self, core: Core, source: Source, tally: Tally) -> None:
+    def __init__(
+        self, core: Core, source: Source, tally: Tally, *, in_short_steps: bool = False
+    ) -> None:
         self._core = core
         self._source = source
         self._tally = tally
+        self._in_short_steps = in_short_steps
         self._placer = Placer(core, source, tally)
         self._state = FileState(source.name)
         self._failures: list[str] = []
@@ -99,9 +115,7 @@ class FileImport:
             os.listdir(source.path)  # noqa: PTH208 (raises the reason why it was not entered)
         if reason := reason_to_skip(source, status, settings):
             raise PassedOver(reason)
-        options = ReadOptions(
-            settings.store.zone, settings.ingest.date_order, settings.ingest.subagents, source.root
-        )
+        options = read_options(settings, source.root, in_short_steps=self._in_short_steps)
         saved = self._state.bookmark
         bookmark = (
             Bookmark(saved["reader"]) if saved and saved["settings"] == self._settings else None
@@ -109,14 +123,20 @@ class FileImport:
         undated = datetime.fromtimestamp(status.st_mtime, UTC)
         batch: list[Finding] = []
         messages = characters = 0
+        began = time.monotonic()
         try:
             for finding in readers.read(source.path, options, bookmark):
                 is_full = messages >= BATCH_MESSAGES or characters >= BATCH_CHARACTERS
                 # A bookmark is committed together with the part before it.
-                if isinstance(finding, Conversation) and is_full:
+                is_over = is_full and isinstance(finding, Conversation)
+                if self._in_short_steps and batch and isinstance(batch[-1], Bookmark):
+                    is_late = time.monotonic() > began + SHORT_STEP_SECONDS
+                    is_over |= is_late or characters >= SHORT_STEP_BYTES / 2
+                if is_over:
                     self._commit(batch, "pending")
                     batch, messages, characters = [], 0, 0
                     yield
+                    began = time.monotonic()
                 if isinstance(finding, Conversation):
                     messages += len(finding.messages)
                     characters += sum(len(message.content) for message in finding.messages)

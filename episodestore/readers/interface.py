@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 from episodestore.conversations import Conversation
 
+# Encloses what this memory hands to a model, so that it is never taken in as something new.
+RECALLED_TAG = "recalled-history"
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -15,6 +18,8 @@ class ReadOptions:
     subagents: bool = False
     # A neighbouring file, such as a list of titles, is read only if it really lies in here.
     root: Path | None = None
+    # Put a bookmark after this much of a log, for a caller that may have to stop at any moment.
+    chunk_bytes: int | None = None
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def follow(source: Source, format: str, make_log: type[Log]) -> Iterator[Finding
         # A line without its newline may yet turn out to be damaged, so it closes nothing.
         if log.is_settled(None if lines.unterminated else record):
             mark = _Mark(lines.offset, len(log.messages), dict(log.state))
-            full = mark.offset - chunk_start >= jsonl.CHUNK_BYTES
+            full = mark.offset - chunk_start >= (source.options.chunk_bytes or jsonl.CHUNK_BYTES)
             if full or mark.messages >= jsonl.CHUNK_MESSAGES:
                 yield from commit()
                 chunk_start = mark.offset

@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 
 from episodestore.conversations import Message, Picture, Role
 from episodestore.readers import limits
+from episodestore.readers.interface import RECALLED_TAG
 from episodestore.readers.values import Record, label_of, parse_json, record_of, text_of
 
 _ROLE_WORDS: dict[Role, str] = {
@@ -29,7 +30,11 @@ _TARGET_KEYS = (
     "description skill title"
 )
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
-_OWN_TOOL = re.compile(r"(?i)episode[-_]?store")
+# Some agents leave the server's name out of a tool's.
+_OWN_TOOL = re.compile(
+    r"(?i)episode[-_]?store|(^|__|\.)(store_conversation(_checkpoint)?|search_conversations"
+    r"|get_conversation_statistics|read_episode|list_recent_episodes)$"
+)
 _TRACE_LENGTH = 200
 _TITLE_LENGTH = 80
 
@@ -53,7 +58,7 @@ def said(
 
     if ";base64," in text:
         text = _INLINE_DATA.sub(lift, text)
-    text = _TERMINAL_CODE.sub("", text).strip()
+    text = _TERMINAL_CODE.sub("", without_spans(text, [RECALLED_TAG])).strip()
     return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
 
 

@@ -1,0 +1,52 @@
+"""What a hook has to tell the store, and the notes that it leaves when the file is locked."""
+
+import json
+import secrets
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Call:
+    """One run of a hook. It names a transcript, or else has a `fault`, and never holds text."""
+
+    at: int
+    user_id: str = ""
+    path: str = ""
+    session_id: str | None = None
+    folder: str | None = None
+    wants_text: bool = False
+    ends_session: bool = False
+    fault: str | None = None
+
+
+def leave(store: Path, call: Call) -> None:
+    _folder(store).mkdir(mode=0o700, exist_ok=True)
+    partial = _folder(store) / f"{call.at}-{secrets.token_hex(4)}.partial"
+    partial.write_text(json.dumps(asdict(call)), encoding="ascii")
+    partial.replace(partial.with_suffix(".json"))
+
+
+def waiting(store: Path) -> dict[Path, Call]:
+    """The notes beside a store, the oldest first."""
+    calls = {}
+    for note in sorted(_folder(store).glob("*.json")):
+        try:
+            calls[note] = _parsed(note.read_bytes())
+        except FileNotFoundError:
+            continue  # another process has just taken it in
+        except (OSError, ValueError, TypeError):
+            calls[note] = Call(at=0, fault=f"its note {note.name} was damaged")
+    return calls
+
+
+def _parsed(data: bytes) -> Call:
+    call = Call(**json.loads(data))
+    for field in fields(Call):
+        if not isinstance(getattr(call, field.name), field.type):  # type: ignore[arg-type]
+            raise TypeError(field.name)
+    return call
+
+
+def _folder(store: Path) -> Path:
+    return Path(f"{store.resolve()}-hooks")

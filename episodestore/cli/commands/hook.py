@@ -1,0 +1,47 @@
+import logging
+import os
+from itertools import pairwise
+from pathlib import Path
+
+import click
+
+from episodestore.agents import hook as hooks
+from episodestore.cli.options import Target, store_options, user_option
+from episodestore.errors import InvalidInputError
+from episodestore.settings import StoreSettings
+
+
+class NeverFails(click.Command):
+    """To an agent, the exit status of wrong usage means "do not stop", and it would loop."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        db = next((value for flag, value in pairwise(args) if flag == "--db"), None)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            hooks.report(_likely_store(db), InvalidInputError(error.format_message()))
+            ctx.exit(0)
+
+
+@click.command(cls=NeverFails)
+@user_option
+@store_options
+def hook(target: Target) -> None:
+    """Store what is new in an agent's transcript, given its hook's payload on stdin.
+
+    It prints nothing and always succeeds. `check` shows its failures.
+    """
+    logging.disable()
+    target.working_folder = False
+    store = _likely_store(target.db)
+    try:
+        store = target.settings.store.path
+        hooks.run(target.settings, target.user_id)
+    except Exception as error:
+        hooks.report(store, error)
+
+
+def _likely_store(db: Path | str | None) -> Path:
+    """Where to report a failure when the settings cannot say."""
+    named = db or os.environ.get("EPISODES_DB") or StoreSettings().path
+    return Path(os.path.expanduser(named))  # noqa: PTH111 (this one cannot raise)
