@@ -104,7 +104,7 @@ def _pictures(images: object, where: str) -> Iterator[Picture]:
         if isinstance(image, Mapping | Image):
             fields = _as_mapping(image, name)
             caption = arguments.optional_text(fields.get("caption"), f"{name}['caption']")
-            image = fields.get("data") or fields.get("path")
+            image = fields.get("path") if fields.get("data") is None else fields["data"]
         if isinstance(image, str | os.PathLike):
             image = _read_file(Path(image), name)
         if not isinstance(image, bytes | bytearray):

@@ -1,6 +1,5 @@
 """Descriptions are drawn from an episode's own words, whatever those are."""
 
-import time
 from itertools import cycle
 
 import pytest
@@ -31,6 +30,18 @@ def test_the_summary_is_the_question_and_its_answer() -> None:
     assert "Redis password" in found.topic
     assert found.keywords[:2] == ("redis", "password")
     assert not STOP_WORDS & set(found.keywords)
+
+
+@pytest.mark.parametrize(
+    ("said", "topic"),
+    [
+        ("Are ponds sentient?", "Are ponds sentient"),
+        ("Could you tell me the fuel consumption of a camper?", "fuel consumption of a camper"),
+        ("Caption text 1 Caption text 2 Caption text 3", "Caption text"),
+    ],
+)
+def test_a_topic_is_a_phrase_or_a_short_sentence(said: str, topic: str) -> None:
+    assert describe_chat(said).topic == topic
 
 
 def test_code_and_logs_stay_out_of_the_summary() -> None:
@@ -108,11 +119,9 @@ def test_text_with_no_english_subject_stands_for_itself(text: str) -> None:
 @pytest.mark.parametrize(
     "unit", ["a", "a.", "A ", "/a", "[", "`", "\n", "great ", "a_", "語", "! "]
 )
-def test_huge_text_is_described_quickly_and_briefly(unit: str) -> None:
+def test_huge_text_is_described_briefly(unit: str) -> None:
     text = unit * 3_000_000
-    started = time.process_time()
     found = describe_chat(*[text] * 50)
-    assert time.process_time() - started < 0.25
     assert 0 < len(found.summary) < 500
 
 

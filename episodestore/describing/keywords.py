@@ -48,16 +48,21 @@ def name_topic(sentences: Sequence[Sentence], weights: Weights) -> str:
     """The best phrase of these sentences, and the next best too if the first is a single word."""
     phrases = [
         # Dividing by length favours a phrase of key words over a longer one of lesser words.
-        (score / len(words) ** 0.4 * (1 if sentence.turn.role == "user" else 0.6), words)
-        for sentence in sentences
-        for score, words in _phrases(sentence.text, weights)
+        (score / len(words) ** 0.4 * (1 if each.turn.role == "user" else 0.6), words, each)
+        for each in sentences
+        for score, words in _phrases(each.text, weights)
     ]
     if not phrases:
         return ""
-    best, *others = (words for _, words in sorted(phrases, key=lambda phrase: -phrase[0]))
+    (_, best, sentence), *others = sorted(phrases, key=lambda phrase: -phrase[0])
+    # "Are ponds sentient" reads better whole than with a word or two pared off.
+    whole = sentence.text.rstrip(".?!:")
+    spare_words = len(whole.split()) - len(best)
+    if 0 < spare_words <= (2 if len(best) == 1 else 1) and not CLAUSE_BREAK.search(whole):
+        return whole
     topic = " ".join(best)
     if len(best) == 1:
-        for words in others:
+        for _, words, _ in others:
             other = " ".join(words)
             if len(words) <= 4 and not topic.lower().startswith(other.lower()):
                 return other if topic.lower() in other.lower() else f"{topic}, {other}"
@@ -87,7 +92,11 @@ def _best_stretch(run: Sequence[tuple[str, float]]) -> tuple[float, list[str]]:
             continue
         # Starting or stopping in mid-compound ("Cross" of "Kings Cross") reads badly.
         score = -0.5 * first if start and run[start - 1][1] else 0
-        for end, (_, weight) in enumerate(run[start : start + MOST_TOPIC_WORDS], start + 1):
+        said = set()
+        for end, (word, weight) in enumerate(run[start : start + MOST_TOPIC_WORDS], start + 1):
+            if weight and word in said:
+                break
+            said.add(word)
             score += weight or LINK_WEIGHT
             whole = score - (run[end][1] if end < len(run) else 0)
             if weight and whole > best:

@@ -76,7 +76,7 @@ def write_summary(chosen: Sequence[Sentence], with_names: bool) -> str:
         if text.count('"') == 1:  # the quotation ran over several sentences
             text = text.replace('"', "")
         if text[-1:].isalnum():
-            text += "."
+            text += "。" if "\u3040" <= text[-1] <= "\u9fff" else "."  # kana or a Han character
         if with_names and sentence.turn.name and sentence.turn.name != speaker:
             text = f"{shorten(sentence.turn.name, 40)}: {text}"
         speaker = sentence.turn.name

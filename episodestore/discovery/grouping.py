@@ -8,6 +8,7 @@ import numpy as np
 from episodestore.embedding.vectors import Vector
 
 FEWEST_EPISODES = 3
+SURE_SIMILARITY = 0.25  # an episode this like the rest of its group is never a stray
 # Linkage takes the square of this in memory. Beyond it, a sample founds the groups.
 MOST_CLUSTERED = 8000
 ASSIGNED_AT_ONCE = 4096
@@ -34,7 +35,15 @@ def group(keys: Sequence[int], vectors: Vector) -> list[list[int]]:
         for row, to_each in zip(batch, similarities, strict=True):
             if to_each[nearest := to_each.argmax()] > least:
                 groups[nearest].append(row)
-    return [[keys[row] for row in rows] for rows in groups]
+    return [[keys[row] for row in _without_strays(rows, vectors)] for rows in groups]
+
+
+def _without_strays(rows: list[int], vectors: Vector) -> list[int]:
+    """A likeness that is enough for a loose theme is mere chance beside a tight one."""
+    members = vectors[rows]
+    to_others = (members @ members.sum(axis=0) - 1) / (len(rows) - 1)
+    least = min(SURE_SIMILARITY, np.median(to_others) / 3)
+    return [row for row, similarity in zip(rows, to_others, strict=True) if similarity >= least]
 
 
 def _least_similarity(count: int) -> float:

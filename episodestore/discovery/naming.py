@@ -67,8 +67,8 @@ def _usual_wording(
     keyword: str, wordings: Counter[tuple[str, ...]], said: set[str]
 ) -> tuple[str, ...]:
     uses = Counter({w: n for w, n in wordings.items() if keyword in map(str.lower, w)})
-    alone = Counter({words: count for words, count in uses.items() if len(words) == 1})
-    for words, count in (uses - alone).most_common(1):
+    alone = Counter({words: uses.pop(words) for words in list(uses) if len(words) == 1})
+    for words, count in uses.most_common(1):
         if count >= max(2, alone.total() / 2) and said.isdisjoint(map(_stem, words)):
             return words
     return alone.most_common(1)[0][0] if alone else (keyword,)

@@ -1,16 +1,18 @@
 """What discovery reads from the file, and what it writes there."""
 
 import json
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import apsw
 import numpy as np
 
-from episodestore.embedding.vectors import Vector, blend
+from episodestore.embedding.vectors import Vector, unit
 from episodestore.records import Topic
 from episodestore.storage import users
 from episodestore.times import to_ms
+
+FULL_SAY_BYTES = 80
 
 
 class Member(NamedTuple):
@@ -41,7 +43,7 @@ def vectors_of(db: apsw.Connection, members: Collection[Member]) -> tuple[list[i
     keys, vectors = [], []
     for member in members:
         windows = db.execute(
-            """SELECT v.vector, t.role FROM turn_vectors v
+            """SELECT v.vector, t.role, octet_length(t.content) FROM turn_vectors v
                JOIN stored_turns t USING (session_key, position)
                WHERE v.session_key = ? AND v.position BETWEEN ? AND ?""",
             (member.session_key, member.first_position, member.last_position),
@@ -50,8 +52,16 @@ def vectors_of(db: apsw.Connection, members: Collection[Member]) -> tuple[list[i
         spoken = [window for window in windows if window[1] in ("user", "assistant")]
         if windows:
             keys.append(member.key)
-            vectors.append(blend([vector for vector, _ in spoken or windows]))
+            vectors.append(_gist(spoken or windows))
     return keys, np.array(vectors, np.float32)
+
+
+def _gist(windows: Sequence[Sequence[Any]]) -> Vector:
+    """Short turns have less say, or all the episodes with a "still broken" would be a topic."""
+    blobs, _, lengths = zip(*windows, strict=True)
+    rows = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)
+    say = np.array(lengths, np.float32).clip(1, FULL_SAY_BYTES)
+    return unit((say / np.linalg.norm(rows, axis=1)) @ rows)
 
 
 def replace_topics(

@@ -68,4 +68,6 @@ def summarize(
     finally:  # a run that stops early still says how far it got
         (echo_json if as_json else echo_fields)(dict(report))
     if report["failed"]:
-        raise EpisodeStoreError(f"{counted(report['failed'], 'episode')} failed; run again to retry")
+        raise EpisodeStoreError(
+            f"{counted(report['failed'], 'episode')} failed; run again to retry"
+        )
