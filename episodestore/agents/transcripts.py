@@ -62,6 +62,13 @@ def still_open(db: apsw.Connection, user_key: int) -> list[Transcript]:
     return _select(db, "t.user_key = ? AND NOT t.ended AND t.heard_at > ?", user_key, since)
 
 
+def mark_due(db: apsw.Connection, transcript: Transcript) -> None:
+    db.execute(
+        "UPDATE hooked_transcripts SET due = 1, seen = NULL WHERE user_key = ? AND path = ?",
+        (transcript.user_key, transcript.path),
+    )
+
+
 def mark_read(db: apsw.Connection, transcript: Transcript, seen: str, *, still_due: bool) -> None:
     """Does nothing if a hook has called again meanwhile."""
     db.execute(

@@ -1,0 +1,1 @@
+"""The MCP server. Everything in here needs the `mcp` extra."""

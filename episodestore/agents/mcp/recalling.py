@@ -1,0 +1,109 @@
+"""Put episodes and counts into answers that fit."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+
+from episodestore import arguments
+from episodestore.agents.mcp.answers import Item, Listing, Page, Statistics
+from episodestore.agents.quoting import date_of, label, passage, spoken
+from episodestore.core import Core
+from episodestore.records import Episode, Stats
+from episodestore.storage import lookup
+
+# Each result is cut shorter before any is left out.
+WIDTHS = (1200, 800, 550, 400, 280, 180, 120)
+PAGE_CHARACTERS = 3300
+MOST_PROJECTS = 200
+
+# An episode, its score, and the words in it that matched.
+Found = tuple[Episode, float | None, str]
+
+
+def listing(found: Sequence[Found], zone: tzinfo) -> Listing:
+    for width in WIDTHS:
+        answer = Listing(results=[_item(each, width, zone) for each in found], left_out=0)
+        if answer.fits():
+            break
+    while not answer.fits():
+        answer.results.pop()
+        answer.left_out += 1
+    return answer
+
+
+def statistics(stats: Stats) -> Statistics:
+    largest = list(stats.projects.items())[:MOST_PROJECTS]
+    while True:
+        answer = Statistics(
+            total_conversations=stats.sessions,
+            total_episodes=stats.episodes,
+            with_embeddings=stats.embedded_episodes,
+            embedded_share=round(stats.embedded_share, 3),
+            last_7_days=stats.episodes_last_7_days,
+            projects={label(name): count for name, count in largest},
+            projects_left_out=len(stats.projects) - len(largest),
+        )
+        if answer.fits():
+            return answer
+        largest.pop()
+
+
+def page_of(core: Core, user_id: str, episode_id: str, neighbours: int, number: int) -> Page:
+    episode_id = arguments.identifier(episode_id, "id")
+    with core.reading_as(user_id) as (db, user_key):
+        key = lookup.episode_key(db, user_key, episode_id)
+        in_order = db.execute(
+            """SELECT key, id FROM stored_episodes
+               WHERE session_key = (SELECT session_key FROM stored_episodes WHERE key = ?)
+               ORDER BY first_position""",
+            (key,),
+        )
+        rows = [(int(each), str(its_id)) for each, its_id in in_order]
+        place = rows.index((key, episode_id))
+        start, stop = max(0, place - neighbours), place + neighbours + 1
+        episodes = [lookup.episode(db, each) for each, _ in rows[start:stop]]
+    zone = core.settings.store.zone
+    pages = list(_pages("\n\n".join(_in_full(episode, zone) for episode in episodes)))
+    if number > len(pages):
+        raise arguments.wrong("page", f"from 1 to {len(pages)}", number)
+    return Page(
+        id=episode_id,
+        session_id=label(episodes[0].session_id),
+        project=episodes[0].project and label(episodes[0].project),
+        previous_id=rows[start - 1][1] if start else None,
+        next_id=rows[stop][1] if stop < len(rows) else None,
+        page=number,
+        pages=len(pages),
+        content=pages[number - 1],
+    )
+
+
+def _item(found: Found, width: int, zone: tzinfo) -> Item:
+    episode, score, snippet = found
+    return Item(
+        id=episode.id,
+        score=score and round(score, 3),
+        date=date_of(episode.created_at, zone),
+        project=episode.project and label(episode.project),
+        topic=label(episode.topic),
+        content="\n".join(passage(episode.turns, snippet, width).values()),
+    )
+
+
+def _in_full(episode: Episode, zone: tzinfo) -> str:
+    heading = f"## {label(episode.topic)} (id {episode.id}, {date_of(episode.created_at, zone)})"
+    return "\n".join([heading, *map(spoken, episode.turns)])
+
+
+def _pages(text: str) -> Iterator[str]:
+    """Pieces that join up to the text again. Their size counts JSON's escapes."""
+    start = 0
+    while start < len(text):
+        piece = text[start : start + PAGE_CHARACTERS]
+        while len(json.dumps(piece, ensure_ascii=False)) > PAGE_CHARACTERS:
+            piece = piece[: len(piece) * 19 // 20]
+        if start + len(piece) < len(text):
+            gaps = (piece.rfind(gap, len(piece) * 3 // 4) for gap in "\n ")
+            piece = piece[: next((at + 1 for at in gaps if at > 0), None)]
+        yield piece
+        start += len(piece)
