@@ -11,7 +11,7 @@ import apsw
 from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import ModelError
 from episodestore.settings import EmbeddingSettings
-from episodestore.storage import vector_index
+from episodestore.storage import vector_index, vector_rebuilding
 
 if TYPE_CHECKING:
     from episodestore.embedding.embedder import Embedder
@@ -27,6 +27,7 @@ class Model:
         self._loading = threading.Lock()
         self._failed_at: float | None = None
         self._warned_of_other_model = False
+        self._warned_of_missing_index = False
 
     def spec(self, db: apsw.Connection) -> ModelSpec:
         """The model that made the file's vectors or, while it has none, the configured one."""
@@ -40,11 +41,19 @@ class Model:
                 "[embedding]. It stays in use until you run `episode-store reindex`.",
                 spec.model,
             )
+        if not self._warned_of_missing_index and vector_rebuilding.is_needed(db):
+            self._warned_of_missing_index = True
+            log.warning(
+                "This file has no vector index, as after `backup --plain`. Search by meaning is "
+                "not at its best until you run `episode-store check --repair`."
+            )
         return spec
 
     def claim(self, db: apsw.Connection, spec: ModelSpec) -> bool:
         """Whether vectors of this model may be written. The first one settles it for the file."""
         if recorded := vector_index.recorded_model(db):
+            if vector_rebuilding.is_needed(db):  # an index of the new rows alone would mislead
+                vector_rebuilding.rebuild(db)
             return recorded == asdict(spec)
         vector_index.record_model(db, asdict(spec))
         return True

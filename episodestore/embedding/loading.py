@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_FILE = "onnx/model_quantized.onnx"
 DEFAULT_DIMENSIONS = 384
 ONNX_FILES = ("model.onnx", "onnx/model.onnx", "model_quantized.onnx", DEFAULT_FILE)
+HUB_ANSWER_SECONDS = 4
 
 registering = threading.Lock()
 
@@ -103,6 +105,26 @@ def _fetch_repository(repository: str, files: list[str], cache_dir: Path) -> Pat
             return folder
     from huggingface_hub import snapshot_download
 
+    _expect_answer(repository)
     log.info("Fetching the model %s", repository)
     patterns = [*needed, "special_tokens_map.json"]
     return Path(snapshot_download(repository, cache_dir=cache_dir, allow_patterns=patterns))
+
+
+def _expect_answer(repository: str) -> None:
+    """A download may rightly take minutes, but a hub that is silent must not hold up a write."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    answer: Future[object] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(get_hf_file_metadata(hf_hub_url(repository, "config.json")))
+        except Exception as error:
+            answer.set_exception(error)
+
+    # In a thread that may be left behind: no timeout of the client covers a name look-up.
+    threading.Thread(target=ask, daemon=True).start()
+    if not wait([answer], HUB_ANSWER_SECONDS).done:
+        raise ModelError(f"the model hub did not answer in {HUB_ANSWER_SECONDS} seconds")
+    answer.result()

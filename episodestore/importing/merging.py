@@ -7,12 +7,19 @@ import apsw
 
 from episodestore.conversations import Message
 from episodestore.storage import recognising, sessions, turns
+from episodestore.storage.recognising import KnownTurn
 
 
 @dataclass
 class Changes:
     new: list[Message] = field(default_factory=list)
     grown: dict[int, Message] = field(default_factory=dict)  # by position
+    grown_forgotten: dict[int, Message] = field(default_factory=dict)
+
+    def note_growth(self, known: KnownTurn, message: Message) -> None:
+        if len(message.content) > known.length:
+            grown = self.grown_forgotten if known.content is None else self.grown
+            grown[known.position] = message
 
 
 @dataclass
@@ -50,11 +57,13 @@ class Alignment:
     ) -> int | None:
         versions = recognising.versions_of(db, session_key, message.id or "")
         for known in versions:
+            if known.content is None and known.is_start_of(message):
+                changes.note_growth(known, message)
             if known.content is None or known.starts_with(message):
                 return known.position
         for known in reversed(versions):
             if known.is_start_of(message):
-                changes.grown[known.position] = message
+                changes.note_growth(known, message)
                 return known.position
         return None if versions else self._stored_without_id(db, session_key, message)
 
@@ -66,6 +75,9 @@ class Alignment:
             is_free = turn.message_id is None and turn.position not in self.used
             if is_free and turn.digest == turns.digest_of(message):
                 return turn.position
+        known = recognising.at(db, session_key, self.following)
+        if known and known.content is None and known.position not in self.used:
+            return known.position if known.digest == turns.digest_of(message) else None
         return None
 
     def _by_words(
@@ -84,8 +96,7 @@ class Alignment:
         if not known or known.position in self.used:
             return None
         if known.position == end - 1 and known.is_start_of(message):
-            if known.content is not None:
-                changes.grown[known.position] = message
+            changes.note_growth(known, message)
             return known.position
         return known.position if is_last and known.starts_with(message) else None
 

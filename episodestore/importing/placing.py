@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import groupby
 from typing import Any, Literal
 
 import apsw
@@ -48,12 +49,15 @@ class Placer:
             "session": self._thread.session_key,
             "position": self._thread.alignment.following,
             "excluded": self._thread.excluded,
+            "copied_from": self._thread.copied_from,
             "taken": max([self._taken_before, *self._taken]),
         }
 
     def resume(self, state: dict[str, Any]) -> None:
         alignment = Alignment(start=state["position"], following=state["position"])
-        self._thread = Thread(state["session"], alignment, state["excluded"])
+        self._thread = Thread(
+            state["session"], alignment, state["excluded"], state.get("copied_from")
+        )
         self._taken_before = state["taken"]
 
     def place(self, db: apsw.Connection, user_key: int, conversation: Conversation) -> None:
@@ -68,7 +72,11 @@ class Placer:
         thread.session_key = thread.session_key or matching.find_session(
             db, user_key, conversation, self._source.name, lambda key: self._is_taken(db, key)
         )
-        if conversation.exported and not thread.session_key:
+        if (
+            conversation.exported
+            and not thread.session_key
+            and not any(recognising.was_forgotten(db, user_key, m) for m in conversation.messages)
+        ):
             thread.session_key = restore(db, user_key, conversation, self._source, self._core)
             added = len(conversation.messages)
         else:
@@ -85,21 +93,46 @@ class Placer:
         if conversation.may_copy_history:
             messages = [each for each in messages if not self._is_copy(db, user_key, each)]
         changes = thread.alignment.compare(db, thread.session_key, messages)
-        if changes.new:
-            wanted_id = conversation.id or encodable(self._source.path.stem)
-            if thread.session_key:
-                sessions.revive(db, thread.session_key, wanted_id)
-            else:
-                origin = digest(conversation.id) if conversation.id else None
-                thread.session_key = sessions.create(db, user_key, wanted_id, origin)
+        # A copy under another id, or in another format, must not bring forgotten turns back.
+        runs = [
+            (is_forgotten, list(run))
+            for is_forgotten, run in groupby(
+                changes.new, lambda message: recognising.was_forgotten(db, user_key, message)
+            )
+        ]
+        added = sum(len(run) for is_forgotten, run in runs if not is_forgotten)
+        if runs and not thread.session_key:
+            origin = digest(conversation.id) if conversation.id else None
+            thread.session_key = sessions.create_husk(db, user_key, origin)
         if not (key := thread.session_key):
             return 0
-        self._describe(db, key, conversation, has_news=bool(changes.new))
+        if added:
+            sessions.revive(db, key, conversation.id or encodable(self._source.path.stem))
+        if added == len(changes.new):
+            self._entitle(db, key, conversation)
+        self._describe(db, key, conversation, has_news=bool(added))
+        for position, message in changes.grown_forgotten.items():
+            recognising.follow_growth(db, key, position, message)
         for position, message in changes.grown.items():
             appending.extend_turn(db, key, position, message)
-        if changes.new:
-            appending.append_turns(db, key, changes.new, self._core.settings.episodes)
-        return len(changes.new) + len(changes.grown)
+        for is_forgotten, run in runs:
+            if is_forgotten:
+                recognising.append_forgotten(db, key, run)
+            else:
+                appending.append_turns(db, key, run, self._core.settings.episodes)
+        return added + len(changes.grown)
+
+    def _entitle(self, db: apsw.Connection, key: int, conversation: Conversation) -> None:
+        """A title may repeat words that were forgotten, here or in the session that was forked."""
+        related = filter(None, (key, self._thread.copied_from))
+        if any(recognising.has_forgotten_turns(db, each) for each in related):
+            return
+        if sessions.column(db, key, "id") is None:
+            return
+        if conversation.title:
+            sessions.set_title(db, key, conversation.title, TitleRank.SOURCE)
+        elif conversation.fallback_title:
+            sessions.set_title(db, key, conversation.fallback_title, TitleRank.STAND_IN)
 
     def _describe(
         self, db: apsw.Connection, key: int, conversation: Conversation, *, has_news: bool
@@ -107,12 +140,6 @@ class Placer:
         session_id, project, source = sessions.column(db, key, "id, project, source")
         if session_id is None:
             return
-        # A title may repeat words that were forgotten.
-        if not recognising.has_forgotten_turns(db, key):
-            if conversation.title:
-                sessions.set_title(db, key, conversation.title, TitleRank.SOURCE)
-            elif conversation.fallback_title:
-                sessions.set_title(db, key, conversation.fallback_title, TitleRank.STAND_IN)
         sessions.set_project(db, key, project or conversation.project or self._source.project)
         sessions.fill_metadata(db, key, conversation.metadata)
         if has_news or not source:

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,8 +39,14 @@ def create_private_file(path: Path) -> None:
         if not path.exists():  # closing a descriptor of a live file would drop its locks
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(0o600, exist_ok=False)
-    except FileExistsError:
-        pass
+        elif not path.is_file() or path.stat().st_size == 1:  # SQLite takes one byte for none
+            raise StorageError(f"{path} is not an episodestore file")
+        elif not path.stat().st_size:
+            with suppress(OSError):  # it may be somebody else's, made for us to use
+                path.chmod(0o600)
+    except FileExistsError as error:
+        if not path.exists():  # else another process has just made it
+            raise StorageError(f"cannot create {path}: {error.filename} is in the way") from error
     except OSError as error:
         raise StorageError(f"cannot create {path}: {error.strerror}") from error
 

@@ -5,17 +5,20 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import apsw
 
 from episodestore.errors import StorageError
-from episodestore.storage import schema
+from episodestore.storage import lock_guard, schema, wal
 from episodestore.storage.connecting import connect, create_private_file, explained_errors
 
 MOST_IDLE_CONNECTIONS = 4
 FORK_WAIT_SECONDS = 30
+# Trimming the WAL holds up writers, and a reader that stays for an hour makes it fail each time.
+TRIM_WAIT_SECONDS = 1
+TRIM_PAUSE_SECONDS = 5
 
 _databases: "weakref.WeakSet[Database]" = weakref.WeakSet()
 _paused: "list[Database]" = []
@@ -29,13 +32,21 @@ class Database:
         self._lent = 0
         self._closed = False
         self._pool = threading.Condition()
+        self._guard: lock_guard.LockGuard | None = None
+        self._trim_at = 0.0
         _databases.add(self)
         create_private_file(path)
+        self._guard = lock_guard.LockGuard.join(path)
         try:
             self._upgrade()
         except BaseException:
             self.close()
             raise
+
+    def __del__(self) -> None:
+        """A script that never closes its store still leaves one whole file behind."""
+        with suppress(Exception):  # the interpreter may be half gone
+            self.close()
 
     @contextmanager
     def reading(self) -> Iterator[apsw.Connection]:
@@ -48,6 +59,14 @@ class Database:
         """Takes the lock at once: a deferred transaction can fail half-way, timeout or not."""
         with self.connection() as db, _transaction(db, "BEGIN IMMEDIATE"):
             yield db
+        if time.monotonic() >= self._trim_at and wal.is_oversized(self.path.resolve()):
+            with suppress(StorageError):  # the write itself has succeeded
+                if not self.truncate_wal(TRIM_WAIT_SECONDS):
+                    self._trim_at = time.monotonic() + TRIM_PAUSE_SECONDS
+
+    def truncate_wal(self, patience: float) -> bool:
+        with self.kept_from_forks(), explained_errors(self.path):
+            return wal.truncate(self.path, patience)
 
     @contextmanager
     def connection(self) -> Iterator[apsw.Connection]:
@@ -80,6 +99,7 @@ class Database:
             with self._pool:
                 self._lent -= 1
                 self._pool.notify_all()
+                self._leave_if_done()
 
     def copy_into(self, other: "Database") -> None:
         """Replace all that `other` holds by one consistent state of this file."""
@@ -91,6 +111,12 @@ class Database:
         with self._pool:
             self._closed = True
             self._close_idle()
+            self._leave_if_done()
+
+    def _leave_if_done(self) -> None:
+        if self._closed and not self._lent and self._guard:
+            guard, self._guard = self._guard, None
+            guard.leave(wal.remove_if_unused)
 
     def _close_idle(self) -> None:
         while self._idle:
@@ -105,6 +131,10 @@ class Database:
         while version < schema.FORMAT_VERSION:
             with self.writing() as db:
                 version = schema.apply_next_migration(db)
+        with self.reading() as db:
+            assert self._guard
+            db.pragma("schema_version")
+            self._guard.hold()
 
     def _use_wal(self, db: apsw.Connection) -> None:
         # When two processes switch at once, SQLite fails one without asking its busy handler.
@@ -133,9 +163,11 @@ def _before_fork() -> None:
         _paused.append(database)
         database._pool.wait_for(lambda: not database._lent, FORK_WAIT_SECONDS)  # noqa: B023
         database._close_idle()
+    lock_guard.changing.acquire()
 
 
 def _after_fork() -> None:
+    lock_guard.changing.release()
     while _paused:
         _paused.pop()._pool.release()
 

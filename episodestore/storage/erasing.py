@@ -1,9 +1,18 @@
-"""Delete sessions, with all that is derived from them."""
+"""Delete turns, sessions and users, with all that is derived from them."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
 
 import apsw
 
-from episodestore.storage import episodes
+from episodestore.storage import episodes, recognising, sessions, turns, vector_rebuilding
+from episodestore.storage.episodes import Span
 from episodestore.storage.revising import revising
+from episodestore.storage.sessions import TitleRank
+from episodestore.storage.turns import StoredTurn
+
+WORD = re.compile(r"\w+")
 
 
 def delete_session(db: apsw.Connection, key: int) -> None:
@@ -14,3 +23,110 @@ def delete_session(db: apsw.Connection, key: int) -> None:
         for table in ("turn_vectors", "stored_turns", "forgotten_turns"):
             db.execute(f"DELETE FROM {table} WHERE session_key = ?", (key,))
     db.execute("DELETE FROM stored_sessions WHERE key = ?", (key,))
+
+
+def forget_turns(db: apsw.Connection, session_key: int, positions: Collection[int]) -> None:
+    """Leave digests, so that no import brings them back. A session with no turns goes too."""
+    chosen = set(positions)
+    held = turns.between(db, session_key, 0)
+    going = [turn for turn in held if turn.position in chosen]
+    staying = [turn for turn in held if turn.position not in chosen]
+    if going:
+        _take_out(db, session_key, going, {turn.position for turn in staying})
+    if not staying:
+        _reduce_to_husk(db, session_key)
+        return
+    _clear_telltale_title(db, session_key, going, staying)
+    if held[0].position in chosen:
+        ended_at = sessions.column(db, session_key, "ended_at")
+        sessions.set_times(db, session_key, staying[0].created_at, ended_at)
+
+
+def forget_user(db: apsw.Connection, user_id: str) -> bool:
+    """Call once the user's sessions are forgotten. Returns whether the file knew the id."""
+    if key := db.execute("SELECT key FROM stored_users WHERE id = ?", (user_id,)).get:
+        db.execute("DELETE FROM stored_files WHERE user_key = ?", (key,))
+        db.execute("UPDATE watched_folders SET user = '' WHERE user = ?", (user_id,))
+        db.execute("UPDATE stored_users SET id = NULL WHERE key = ?", (key,))
+    return bool(key)
+
+
+def unforget(db: apsw.Connection, user_key: int, stamps: Sequence[int]) -> None:
+    """Let these turns be imported again. A husk that held nothing else would still claim them."""
+    db.execute(
+        """UPDATE forgotten_turns SET stamp = NULL WHERE stamp IN (SELECT value FROM json_each(?))
+              AND (SELECT user_key FROM stored_sessions WHERE key = session_key) = ?""",
+        (json.dumps(stamps), user_key),
+    )
+    husks = db.execute(
+        """SELECT key FROM stored_sessions s WHERE user_key = ? AND id IS NULL
+              AND NOT EXISTS (SELECT 1 FROM forgotten_turns
+                              WHERE session_key = s.key AND +stamp IS NOT NULL)""",
+        (user_key,),
+    )
+    for (key,) in list(husks):
+        delete_session(db, key)
+
+
+def has_any(span: Span, positions: set[int]) -> bool:
+    if span.last - span.first > len(positions):  # a restored range may have huge gaps
+        return any(span.first <= position <= span.last for position in positions)
+    return not positions.isdisjoint(range(span.first, span.last + 1))
+
+
+def _take_out(
+    db: apsw.Connection, session_key: int, going: Sequence[StoredTurn], staying: set[int]
+) -> None:
+    gone = {turn.position for turn in going}
+    first, last = going[0].position, going[-1].position
+    hit = [s for s in episodes.overlapping(db, session_key, first, last) if has_any(s, gone)]
+    thinned = [span for span in hit if has_any(span, staying)]
+    with revising(db, session_key, first, last):
+        for span in set(hit) - set(thinned):
+            episodes.delete(db, span.key)
+        for span in thinned:  # what its caller said of it may be about the turns that go
+            db.execute(
+                """UPDATE stored_episodes
+                   SET metadata = json_remove(metadata, '$.topic', '$.summary') WHERE key = ?""",
+                (span.key,),
+            )
+        recognising.mark_forgotten(db, session_key, going)
+        for table in ("turn_vectors", "stored_turns"):
+            db.execute(
+                f"""DELETE FROM {table}
+                    WHERE session_key = ? AND position IN (SELECT value FROM json_each(?))""",
+                (session_key, json.dumps(sorted(gone))),
+            )
+    if thinned and vector_rebuilding.is_needed(db):
+        vector_rebuilding.rebuild(db)
+    for span in thinned:
+        vector_rebuilding.refresh(db, session_key, span)
+
+
+def _reduce_to_husk(db: apsw.Connection, key: int) -> None:
+    db.execute(
+        "UPDATE stored_sessions SET parent_id = NULL WHERE user_key = ? AND parent_id = ?",
+        sessions.column(db, key, "user_key, id"),
+    )
+    db.execute(
+        """UPDATE stored_sessions
+           SET id = NULL, title = NULL, title_rank = 0, project = NULL, source = NULL,
+               parent_id = NULL, started_at = NULL, ended_at = NULL, metadata = '{}'
+           WHERE key = ?""",
+        (key,),
+    )
+
+
+def _clear_telltale_title(
+    db: apsw.Connection, key: int, going: Sequence[StoredTurn], staying: Sequence[StoredTurn]
+) -> None:
+    """Sources make titles of a conversation's words, and may cut one short."""
+    title, rank = sessions.column(db, key, "title, title_rank")
+    if not title or rank == TitleRank.CALLER:
+        return
+    gone, kept = ("\n".join(t.labelled for t in part).casefold() for part in (going, staying))
+    if any(word in gone and word not in kept for word in WORD.findall(title.casefold())):
+        with revising(db, key, -1, -1):  # the title is indexed with the first episode
+            db.execute(
+                "UPDATE stored_sessions SET title = NULL, title_rank = 0 WHERE key = ?", (key,)
+            )

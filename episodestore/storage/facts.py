@@ -11,3 +11,7 @@ def get(db: apsw.Connection, name: str) -> Any:
 
 def put(db: apsw.Connection, name: str, value: str | int) -> None:
     db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+
+def delete(db: apsw.Connection, name: str) -> None:
+    db.execute("DELETE FROM facts WHERE name = ?", (name,))

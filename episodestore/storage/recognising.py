@@ -1,5 +1,6 @@
 """Which turns does the file know already? A forgotten turn counts, so that it stays forgotten."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import apsw
@@ -7,9 +8,11 @@ import apsw
 from episodestore.conversations import Message
 from episodestore.storage import turns
 from episodestore.storage.digests import digest
+from episodestore.times import to_ms
 
 KNOWN = """(SELECT session_key, position, digest FROM stored_turns
             UNION ALL SELECT session_key, position, digest FROM forgotten_turns)"""
+OPENING_CHARACTERS = 12
 
 
 class KnownTurn(NamedTuple):
@@ -17,6 +20,7 @@ class KnownTurn(NamedTuple):
     digest: int
     length: int
     content: str | None  # None once forgotten
+    opening: int | None = None  # only once forgotten
 
     def is_start_of(self, message: Message) -> bool:
         """Whether the message is this turn, or what this turn has grown into."""
@@ -24,7 +28,9 @@ class KnownTurn(NamedTuple):
 
     def starts_with(self, message: Message) -> bool:
         """Whether the message is this turn, or an earlier state of it."""
-        if self.content is None or not self.content.startswith(message.content):
+        if self.content is None:
+            return len(message.content) < self.length and _opening(message) == self.opening
+        if not self.content.startswith(message.content):
             return False
         return digest(message.role, message.name, self.content) == self.digest
 
@@ -33,7 +39,7 @@ def at(db: apsw.Connection, session_key: int, position: int) -> KnownTurn | None
     for turn in turns.between(db, session_key, position, position):
         return known(turn)
     row = db.execute(
-        """SELECT position, digest, length, NULL FROM forgotten_turns
+        """SELECT position, digest, length, NULL, opening FROM forgotten_turns
            WHERE session_key = ? AND position = ?""",
         (session_key, position),
     ).get
@@ -42,7 +48,7 @@ def at(db: apsw.Connection, session_key: int, position: int) -> KnownTurn | None
 
 def versions_of(db: apsw.Connection, session_key: int, message_id: str) -> list[KnownTurn]:
     forgotten = db.execute(
-        """SELECT position, digest, length, NULL FROM forgotten_turns
+        """SELECT position, digest, length, NULL, opening FROM forgotten_turns
            WHERE id_digest = ? AND session_key = ?""",
         (digest(message_id), session_key),
     )
@@ -106,5 +112,81 @@ def has_forgotten_turns(db: apsw.Connection, session_key: int) -> bool:
     return bool(found.get)
 
 
+def mark_forgotten(db: apsw.Connection, session_key: int, gone: Sequence[turns.StoredTurn]) -> None:
+    db.executemany(
+        """INSERT OR REPLACE INTO forgotten_turns
+               (session_key, position, digest, id_digest, length, opening, stamp)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        [
+            (
+                session_key,
+                turn.position,
+                turn.digest,
+                digest(turn.message_id) if turn.message_id else None,
+                len(turn.content),
+                _opening(turn),
+                _stamp(turn.digest, turn.created_at),
+            )
+            for turn in gone
+        ],
+    )
+
+
+def append_forgotten(db: apsw.Connection, session_key: int, messages: Sequence[Message]) -> None:
+    """Give copies of forgotten turns their places, so that later readings line up with them."""
+    end = db.execute(
+        """UPDATE stored_sessions SET next_position = next_position + ? WHERE key = ?
+           RETURNING next_position""",
+        (len(messages), session_key),
+    ).get
+    places = enumerate(messages, end - len(messages))
+    copies = [
+        turns.StoredTurn(at, _time(m), turns.digest_of(m), m.id, m.role, m.name, m.content)
+        for at, m in places
+    ]
+    mark_forgotten(db, session_key, copies)
+
+
+def follow_growth(db: apsw.Connection, session_key: int, position: int, grown: Message) -> None:
+    """A forgotten message has grown in its source, and is known by its new form from now on."""
+    db.execute(
+        """UPDATE forgotten_turns SET digest = ?, length = ?, opening = ?
+           WHERE session_key = ? AND position = ?""",
+        (turns.digest_of(grown), len(grown.content), _opening(grown), session_key, position),
+    )
+
+
+def was_forgotten(db: apsw.Connection, user_key: int, message: Message) -> bool:
+    """Whether this user has forgotten these words, by this speaker, said in this very second."""
+    found = db.execute(
+        """SELECT 1 FROM forgotten_turns WHERE stamp = ?
+              AND (SELECT user_key FROM stored_sessions WHERE key = session_key) = ? LIMIT 1""",
+        (_stamp(turns.digest_of(message), _time(message)), user_key),
+    )
+    return bool(found.get)
+
+
+def stamps_of(db: apsw.Connection, session_key: int) -> list[int]:
+    rows = db.execute(
+        "SELECT stamp FROM forgotten_turns WHERE session_key = ? AND stamp IS NOT NULL",
+        (session_key,),
+    )
+    return [stamp for (stamp,) in rows]
+
+
 def known(turn: turns.StoredTurn) -> KnownTurn:
     return KnownTurn(turn.position, turn.digest, len(turn.content), turn.content)
+
+
+def _opening(said: Message | turns.StoredTurn) -> int:
+    """Too few bits to confirm a guess at the words."""
+    return digest(said.role, said.name, said.content[:OPENING_CHARACTERS]) & 0xFF
+
+
+def _stamp(turn_digest: int, created_at: int) -> int:
+    return digest(str(turn_digest), str(created_at // 1000))  # some formats drop the fraction
+
+
+def _time(message: Message) -> int:
+    assert message.timestamp, "every message is given a time on its way in"
+    return to_ms(message.timestamp)

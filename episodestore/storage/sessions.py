@@ -58,8 +58,14 @@ def create(db: apsw.Connection, user_key: int, wanted_id: str, origin: int | Non
     return db.last_insert_rowid()
 
 
+def create_husk(db: apsw.Connection, user_key: int, origin: int | None) -> int:
+    """A session with no id, as a forgotten one is. Nobody sees it until it is revived."""
+    db.execute("INSERT INTO stored_sessions (user_key, origin) VALUES (?, ?)", (user_key, origin))
+    return db.last_insert_rowid()
+
+
 def revive(db: apsw.Connection, key: int, wanted_id: str) -> None:
-    """Give a forgotten session an id again, because its source has new turns."""
+    """Give a husk an id, because its source has new turns."""
     if user_key := db.execute(
         "SELECT user_key FROM stored_sessions WHERE key = ? AND id IS NULL", (key,)
     ).get:

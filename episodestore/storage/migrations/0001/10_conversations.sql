@@ -61,9 +61,12 @@ CREATE TABLE forgotten_turns (
     digest      INTEGER NOT NULL,
     id_digest   INTEGER,
     length      INTEGER NOT NULL,  -- tells a message that has grown since
+    opening     INTEGER NOT NULL,  -- eight bits, which tell an earlier and shorter state of it
+    stamp       INTEGER,  -- of the digest and the time: tells a copy in another conversation
     PRIMARY KEY (session_key, position)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX forgotten_by_digest ON forgotten_turns (digest, session_key);
+CREATE INDEX forgotten_by_stamp ON forgotten_turns (stamp, session_key);
 CREATE INDEX forgotten_by_id ON forgotten_turns (id_digest, session_key)
     WHERE id_digest IS NOT NULL;
 

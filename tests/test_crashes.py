@@ -1,0 +1,43 @@
+"""Short runs of the two soaks, in real processes."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import BAKING, chat, texts_of
+
+BENCH = Path(__file__).parent.parent / "tools" / "bench"
+
+
+def bench(*words):
+    done = subprocess.run([sys.executable, BENCH, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def test_kills_at_random_moments_leave_no_mark():
+    figures = bench("soak", "--kills", "15", "--seed", "1")
+    assert sum(figures["kills"].values()) == 15
+    assert figures["equals_undisturbed"] and figures["lost_or_doubled_turns"] == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("sqlite3"), reason="needs both")
+def test_the_daemon_processes_threads_and_a_shell_share_a_file():
+    figures = bench("soak_shared", "--seconds", "1.5")
+    assert figures["turns_by_api"] and figures["turns_by_daemon"] and figures["searches"]
+    assert figures["errors"] == [] and figures["lost_or_doubled_turns"] == 0
+
+
+def test_a_script_that_never_closes_its_store_leaves_one_whole_file(db_path, open_store):
+    script = f"""
+from episodestore import EpisodeStore
+store = EpisodeStore({str(db_path)!r}, config={{"embedding": {{"model": "/no/such/model"}}}})
+store.add_turns("s", {chat(*BAKING)})
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    assert list(db_path.parent.iterdir()) == [db_path]
+    assert texts_of(open_store(), "s") == list(BAKING)
