@@ -28,9 +28,12 @@ class Feed:
 
     def beginning(self) -> Cursor:
         """Before the list of present episodes, which all later changes follow."""
+        return replace(self.newest(), listed_key=0)
+
+    def newest(self) -> Cursor:
         with self._database.reading() as db:
             newest = self._newest(db, "stored_changes") or self._newest(db, "dropped_changes")
-        return Cursor(self.id, *newest or (0, 0), listed_key=0)
+        return Cursor(self.id, *newest or (0, 0))
 
     def resume(self, text: object) -> Cursor:
         cursor = Cursor.parse(text)
