@@ -1,8 +1,12 @@
+import sys
 from collections.abc import Sequence
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 import click
 
+from episodestore import agents, streaming
 from episodestore.cli.options import Target, json_option, store_options, user_option, yes_option
 from episodestore.cli.output import agrees, counted, echo_json, echo_table, one_line, tell
 from episodestore.cli.progress import finish_with_progress, progress
@@ -12,15 +16,18 @@ from episodestore.importing import ingesting, replacing
 from episodestore.importing.file_import import FileImport
 from episodestore.importing.sources import Source
 from episodestore.importing.tally import Tally
-from episodestore.records import FileNote, IngestReport
+from episodestore.records import Counts, FileNote, IngestReport
+from episodestore.writing import SessionChange
 
 # An export has thousands of pictures, each skipped for the same reason.
 MOST_PATHS_A_REASON = 5
+STDIN = Path("-")
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--project", help="The project of conversations that name none.")
+@click.option("--session", metavar="ID", help="The session that turns from a pipe go to.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
 @click.option("--replace", is_flag=True, help="Remove what these files brought, and read afresh.")
 @yes_option
@@ -31,12 +38,23 @@ def ingest(
     target: Target,
     paths: tuple[Path, ...],
     project: str | None,
+    session: str | None,
     dry_run: bool,
     replace: bool,
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Import files, archives and folders, adding only what is new."""
+    """Import files, archives and folders, adding only what is new.
+
+    With `- --session ID`, it takes turns from a pipe as they arrive, one JSON object a line.
+    """
+    if STDIN in paths or session is not None:
+        if paths != (STDIN,) or session is None or dry_run or replace:
+            raise click.UsageError(
+                "a pipe is read by `ingest - --session ID`, with no file, --dry-run or --replace"
+            )
+        _stream(target, session, project, as_json)
+        return
     tally = Tally()
     sources = [
         source
@@ -53,8 +71,28 @@ def ingest(
         if replace:
             _remove_earlier_import(target.core, target.user_id, sources, ask=not yes)
         _read(target.core, sources, tally)
+        for _ in agents.catch_up(target.core):
+            pass
         finish_with_progress(target.core)
-    _print(tally.report(), as_json)
+    report = tally.report()
+    _echo_report(report, as_json)
+    _fail_on_errors(report)
+
+
+def _stream(target: Target, session_id: str, project: str | None, as_json: bool) -> None:
+    user_id, errors = target.user_id, []
+
+    def refuse(reason: str) -> None:  # at once, since the pipe may stay open for days
+        tell(one_line(f"Failed: {reason}"))
+        errors.append(FileNote(str(STDIN), reason))
+
+    change = SessionChange.checked(target.core, user_id, session_id, project)
+    turns = streaming.stream(target.core, change, cast(BufferedIOBase, sys.stdin.buffer), refuse)
+    grew = bool(turns.added)
+    session = Counts(added=int(grew), unchanged=int(not grew and turns.unchanged > 0))
+    _echo_report(IngestReport(Counts(), session, turns, errors, [], []), as_json)
+    if errors:
+        raise EpisodeStoreError(f"{counted(len(errors), 'line')} could not be read")
 
 
 def _read(core: Core, sources: Sequence[Source], tally: Tally) -> None:
@@ -77,7 +115,7 @@ def _remove_earlier_import(core: Core, user_id: str, sources: Sequence[Source], 
     replacing.remove(core, sessions, sources)
 
 
-def _print(report: IngestReport, as_json: bool) -> None:
+def _echo_report(report: IngestReport, as_json: bool) -> None:
     if as_json:
         echo_json(report)
     else:
@@ -85,6 +123,9 @@ def _print(report: IngestReport, as_json: bool) -> None:
         _tell_notes("Skipped", report.skipped)
         counts = {name: vars(getattr(report, name)) for name in ("files", "conversations", "turns")}
         echo_table(["", *counts["files"]], [[name, *row.values()] for name, row in counts.items()])
+
+
+def _fail_on_errors(report: IngestReport) -> None:
     if len(report.errors) == 1:
         raise EpisodeStoreError(str(report.errors[0]))
     for error in report.errors:
