@@ -1,23 +1,35 @@
 import json
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import tzinfo
+from time import monotonic
 from typing import Any, get_args
 
 import click
 
-from episodestore import finishing
+from episodestore import agents, finishing
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
 from episodestore.cli.output import counted, day, echo, echo_json, minute, one_line, tell
+from episodestore.core import Core
+from episodestore.errors import StorageError
+from episodestore.model import Model
 from episodestore.periods import Period, TimeReading
 from episodestore.records import SearchResult, Sentiment
 from episodestore.search import Search
 from episodestore.search.options import Mode
-from episodestore.storage import lookup
+from episodestore.storage import sessions
 from episodestore_daemon.claims import running_daemons
 
 FRACTION = click.FloatRange(0, 1)
 GOOD_RELEVANCE = 0.5
 # With no daemon, what a hook had no time for is finished here.
 FINISHING_SECONDS = 0.5
+LOCK_SECONDS = 0.1
+NOTHING = "No episodes found."
+
+# The user, the query, the recency weight, top k and the options.
+Question = tuple[str, str, float | None, int, dict[str, Any]]
 
 
 def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -57,6 +69,7 @@ def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dic
 @click.option("--rerank", is_flag=True, help="Rescore the best with a cross-encoder.")
 @click.option("--fold-duplicates", is_flag=True, help="Show near-duplicates once, with a count.")
 @click.option("--show-sql", is_flag=True, help="Print the SQL in place of running it.")
+@click.option("--qdrant", metavar="TARGET", help="Search a Qdrant URL or folder, not the file.")
 @user_option
 @json_option
 @store_options
@@ -66,29 +79,73 @@ def search(
     top_k: int,
     recency_weight: float | None,
     show_sql: bool,
+    qdrant: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Find episodes by meaning, by words and by time."""
-    asked = Search(target.core, target.user_id, " ".join(query), recency_weight, top_k, options)
-    if options["mode"] != "keyword" and not running_daemons(target.core):
-        finishing.finish_briefly(target.core, FINISHING_SECONDS)
+    question = (target.user_id, " ".join(query), recency_weight, top_k, options)
+    if qdrant is not None and show_sql:
+        raise click.UsageError("a search with --qdrant has no SQL to show")
+    if qdrant is not None:
+        _search_qdrant(target, qdrant, question, as_json)
+        return
+    asked = Search(target.core, *question)
+    if not running_daemons(target.core):
+        _catch_up_briefly(target.core)
+        if options["mode"] != "keyword":
+            finishing.finish_briefly(target.core, FINISHING_SECONDS)
     if show_sql:
         click.echo(asked.script())
         return
     results = asked.results()
-    if asked.time:
-        tell(_understood(asked.time, target.settings.store.zone))
+    is_empty = not results and not target.store.get_recent(1)
+    _tell_outcome(target, asked.time, results, target.emptiness if is_empty else NOTHING)
+    _echo_results(target, results, _titles(target, results), as_json)
+
+
+def _search_qdrant(target: Target, where: str, question: Question, as_json: bool) -> None:
+    """It never asks for `target.core`, which would make a file."""
+    from episodestore.qdrant.connection import Connection
+    from episodestore.qdrant.searching import QdrantSearch
+
+    settings = target.settings
+    asked = QdrantSearch(settings, *question)
+    with closing(Connection(where, settings.qdrant)) as connection:
+        results = asked.results(connection, Model(settings.embedding))
+    _tell_outcome(target, asked.time, results, NOTHING)
+    _echo_results(target, results, asked.titles, as_json)
+
+
+def _catch_up_briefly(core: Core) -> None:
+    """A file that is busy or read-only is left as it is."""
+    deadline = monotonic() + FINISHING_SECONDS
+    store = replace(core.settings.store, lock_timeout_seconds=LOCK_SECONDS)
+    with (
+        suppress(StorageError, OSError),
+        closing(Core(replace(core.settings, store=store))) as brief,
+    ):
+        for _ in agents.catch_up(brief):
+            if monotonic() > deadline:
+                return
+
+
+def _titles(target: Target, results: list[SearchResult]) -> dict[str, str | None]:
+    ids = {result.episode.session_id for result in results}
+    with target.core.reading_as(target.user_id) as (db, user_key):
+        keys = {each: sessions.find(db, user_key, each) for each in ids}
+        return {each: sessions.column(db, key, "title") for each, key in keys.items() if key}
+
+
+def _tell_outcome(
+    target: Target, reading: TimeReading | None, results: list[SearchResult], if_none: str
+) -> None:
+    if reading:
+        tell(_understood(reading, target.settings.store.zone))
     if not results:
-        tell("No episodes found." if target.store.get_recent(1) else target.emptiness)
+        tell(if_none)
     elif max(result.relevance for result in results) < GOOD_RELEVANCE:
         tell("Nothing matches well. These are the nearest:")
-    if as_json:
-        echo_json(results)
-    elif results:
-        echo(f"Found {counted(len(results), 'relevant episode')}:")
-        for number, result in enumerate(results, 1):
-            _echo_result(target, number, result)
 
 
 def _understood(time: TimeReading, zone: tzinfo) -> str:
@@ -101,13 +158,22 @@ def _understood(time: TimeReading, zone: tzinfo) -> str:
     return one_line(f'Understood "{time.phrase}" as {meaning}.')
 
 
-def _echo_result(target: Target, number: int, result: SearchResult) -> None:
+def _echo_results(
+    target: Target, results: list[SearchResult], titles: Mapping[str, str | None], as_json: bool
+) -> None:
+    if as_json:
+        echo_json(results)
+    elif results:
+        echo(f"Found {counted(len(results), 'relevant episode')}:")
+        for number, result in enumerate(results, 1):
+            _echo_result(target, number, result, titles.get(result.episode.session_id))
+
+
+def _echo_result(target: Target, number: int, result: SearchResult, title: str | None) -> None:
     episode = result.episode
-    with target.core.reading_as(target.user_id) as (db, user_key):
-        session = lookup.session(db, lookup.session_key(db, user_key, episode.session_id))
     date = day(episode.created_at, target.settings.store.zone)
     about = [f"Episode {episode.id}"]
-    about += [one_line(session.title, 80)] if session.title else []
+    about += [one_line(title, 80)] if title else []
     about += [f"project {episode.project}"] if episode.project else []
     about += [f"and {counted(result.duplicates, 'duplicate')}"] if result.duplicates else []
     echo(f"\n{number}. [{result.score:.2f}] Session {one_line(episode.session_id)} ({date})")

@@ -1,0 +1,83 @@
+"""The collection's layout: one for all users, partitioned by payload, as Qdrant advises."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from qdrant_client import QdrantClient, models
+
+from episodestore.embedding.spec import ModelSpec
+from episodestore.qdrant.connection import Connection, QdrantError
+
+# Raise it with any change to points that older ones would not match.
+LAYOUT_VERSION = 1
+
+# The names of a point's dense and sparse vector.
+EPISODE = "episode"
+WORDS = "words"
+
+_KEYWORD = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD)
+_TIME = models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, lookup=False, range=True)
+# Every field that a filter names. A server in strict mode refuses a filter on any other.
+INDEXES: dict[str, models.KeywordIndexParams | models.IntegerIndexParams] = {
+    "user_id": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
+    **dict.fromkeys(["store_id", "session_id", "project", "sentiment"], _KEYWORD),
+    **dict.fromkeys(["speakers", "mentions", "metadata"], _KEYWORD),
+    **dict.fromkeys(["turn_times", "latest_at", "session_started_at"], _TIME),
+}
+
+
+def prepare(connection: Connection, spec: ModelSpec, dimensions: Callable[[], int]) -> None:
+    """Make what is missing. Any number of machines may do so at once, or be stopped half-way."""
+    if not connection.exists():
+        try:
+            connection.ask(partial(_create, connection, spec, dimensions()))
+        except QdrantError:
+            if not connection.exists():
+                raise
+    indexed = check(connection, spec).payload_schema
+    for field in (field for field in INDEXES if field not in indexed):
+        connection.ask(partial(_index, connection, field))
+
+
+def check(connection: Connection, spec: ModelSpec) -> models.CollectionInfo:
+    """Refuse a collection that is not ours, or whose vectors are another model's."""
+    if not connection.exists():
+        raise QdrantError(f"{connection} does not exist; `episode-store sync --qdrant` makes it")
+    info = connection.ask(lambda client: client.get_collection(connection.collection))
+    made_with = info.config.metadata or {}
+    if made_with.get("episodestore") != LAYOUT_VERSION:
+        raise QdrantError(
+            f"{connection} was not made by this release of episodestore; "
+            "name another in qdrant.collection"
+        )
+    for name, ours in asdict(spec).items():
+        if (theirs := made_with.get(name)) != ours:
+            raise QdrantError(
+                f"{connection} was made with another model: its {name} is {theirs!r}, "
+                f"not {ours!r}; name another in qdrant.collection"
+            )
+    return info
+
+
+def _create(connection: Connection, spec: ModelSpec, dimensions: int, client: QdrantClient) -> None:
+    # Half precision loses next to nothing of vectors that the file holds in 8 bits.
+    dense = models.VectorParams(
+        size=dimensions, distance=models.Distance.COSINE, datatype=models.Datatype.FLOAT16
+    )
+    client.create_collection(
+        connection.collection,
+        vectors_config={EPISODE: dense},
+        sparse_vectors_config={WORDS: models.SparseVectorParams(modifier=models.Modifier.IDF)},
+        # No search crosses users, so each has a graph, and there is none over them all.
+        hnsw_config=models.HnswConfigDiff(m=0, payload_m=16),
+        shard_number=connection.settings.shards,
+        replication_factor=connection.settings.replicas,
+        # The cursor moves on once a write returns, so a majority must hold it by then.
+        write_consistency_factor=connection.settings.replicas // 2 + 1,
+        metadata={"episodestore": LAYOUT_VERSION, **asdict(spec)},
+    )
+
+
+def _index(connection: Connection, field: str, client: QdrantClient) -> None:
+    client.create_payload_index(connection.collection, field, INDEXES[field])

@@ -1,0 +1,138 @@
+"""Reach Qdrant: every request is retried, and its failure put into words, in this one place."""
+
+import os
+import random
+import re
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
+from http import HTTPStatus
+from pathlib import Path
+from typing import TypeVar
+
+from qdrant_client import QdrantClient
+from qdrant_client.common.client_exceptions import QdrantException, ResourceExhaustedResponse
+from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
+
+from episodestore import arguments
+from episodestore.errors import EpisodeStoreError
+from episodestore.settings import QdrantSettings
+
+Answer = TypeVar("Answer")
+
+API_KEY_VARIABLE = "QDRANT_API_KEY"
+RETRY_SECONDS = (0.2, 0.6, 1.8)
+LONGEST_WAIT_SECONDS = 30
+URL = re.compile(r"https?://[^/@\s?#]+(/[^\s?#]*)?", re.IGNORECASE)
+HOST_AND_PORT = re.compile(r"[\w.-]+:\d+/?")
+COLLECTION_NAME = re.compile(r"\w[\w.-]{0,254}")
+
+
+class QdrantError(EpisodeStoreError):
+    """Qdrant cannot be reached, or refuses a request. The file is untouched."""
+
+
+class UnavailableError(QdrantError):
+    """A failure that may pass."""
+
+
+class Connection:
+    """One collection at one target. Nothing is opened before the first request."""
+
+    def __init__(self, target: object, settings: QdrantSettings) -> None:
+        if not COLLECTION_NAME.fullmatch(settings.collection):
+            raise arguments.wrong("qdrant.collection", "a plain name", settings.collection)
+        self.settings = settings
+        self.collection = settings.collection
+        self.target = _checked(target)
+        self._client: QdrantClient | None = None
+        self._opening = threading.Lock()
+        # The local mode is not safe to share among threads.
+        self._turn = threading.Lock() if isinstance(self.target, Path) else nullcontext()
+
+    def __str__(self) -> str:
+        return f"the collection {self.collection!r} at {self.target}"
+
+    def exists(self) -> bool:
+        """Looking does not make a local folder."""
+        if isinstance(self.target, Path) and not (self.target / "meta.json").is_file():
+            return False
+        return self.ask(lambda client: client.collection_exists(self.collection))
+
+    def ask(self, request: Callable[[QdrantClient], Answer]) -> Answer:
+        """Run a request that is safe to repeat."""
+        for seconds in RETRY_SECONDS:
+            try:
+                return self._ask_once(request)
+            except UnavailableError as error:
+                wanted = getattr(error.__cause__, "retry_after_s", 0)
+                # The jitter keeps many machines from coming back all at once.
+                wait = max(wanted, seconds * random.uniform(0.7, 1.3))
+                time.sleep(min(wait, LONGEST_WAIT_SECONDS))
+        return self._ask_once(request)
+
+    def close(self) -> None:
+        with self._opening:
+            if self._client:
+                self._client.close()
+            self._client = None
+
+    def _ask_once(self, request: Callable[[QdrantClient], Answer]) -> Answer:
+        client = self._opened()
+        try:
+            with self._turn:
+                return request(client)
+        except ResponseHandlingException as error:
+            cause = str(error.source).partition("\n")[0] or type(error.source).__name__
+            raise UnavailableError(f"cannot reach Qdrant at {self.target}: {cause}") from error
+        except (ResourceExhaustedResponse, QdrantException) as error:
+            raise UnavailableError(f"Qdrant at {self.target} is overloaded: {error}") from error
+        except UnexpectedResponse as error:
+            raise self._refusal(error) from error
+        except (ValueError, AssertionError) as error:  # how the client meets what it cannot read
+            cause = str(error).partition("\n")[0]
+            raise QdrantError(f"cannot use {self}: {cause}") from error
+
+    def _refusal(self, response: UnexpectedResponse) -> QdrantError:
+        status = response.status_code or 0
+        answered = f"Qdrant at {self.target} answered {status}"
+        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            return QdrantError(f"{answered}: set {API_KEY_VARIABLE} to a key with access")
+        detail = " ".join(response.content.decode(errors="replace").split())[:200]
+        may_pass = status >= 500 or status in (408, 429)
+        return (UnavailableError if may_pass else QdrantError)(f"{answered}: {detail}")
+
+    def _opened(self) -> QdrantClient:
+        with self._opening:
+            self._client = self._client or self._open()
+            return self._client
+
+    def _open(self) -> QdrantClient:
+        try:
+            if isinstance(self.target, Path):
+                # One code path serves both modes, so the local one is told things that it ignores.
+                warnings.filterwarnings("ignore", "Payload indexes have no effect in the local")
+                self.target.mkdir(mode=0o700, parents=True, exist_ok=True)
+                return QdrantClient(path=str(self.target), force_disable_check_same_thread=True)
+            return QdrantClient(
+                url=self.target,
+                api_key=os.environ.get(API_KEY_VARIABLE, "").strip() or None,
+                timeout=self.settings.timeout_seconds,
+                check_compatibility=False,  # a request of its own, outside our retries
+            )
+        except (OSError, RuntimeError, ValueError) as error:
+            raise QdrantError(f"cannot open Qdrant at {self.target}: {error}") from error
+
+
+def _checked(target: object) -> str | Path:
+    text = os.fspath(target) if isinstance(target, str | os.PathLike) else ""
+    if URL.fullmatch(text):
+        return text.rstrip("/")
+    if not text or "://" in text or HOST_AND_PORT.fullmatch(text):
+        raise QdrantError(  # without the text itself, which may hold a password
+            "the target must be a folder, or a URL like http://localhost:6333; "
+            f"a key goes in {API_KEY_VARIABLE}"
+        )
+    return Path(text).expanduser().absolute()

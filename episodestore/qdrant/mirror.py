@@ -1,0 +1,67 @@
+"""The public face of a Qdrant collection."""
+
+from typing import Self, Unpack
+
+from episodestore import arguments
+from episodestore.config import Config, PathLike, load_settings
+from episodestore.model import Model
+from episodestore.qdrant.connection import Connection
+from episodestore.qdrant.searching import QdrantSearch
+from episodestore.qdrant.syncing import Sync, Synced
+from episodestore.records import SearchResult
+from episodestore.search import SearchOptions
+from episodestore.store import EpisodeStore
+from episodestore.user_store import UserStore
+
+
+class QdrantMirror:
+    """A collection that files are mirrored into. Searching it needs no file.
+
+    `target` is a server's URL, or a folder for the client's local mode.
+    """
+
+    def __init__(self, target: PathLike, *, config: Config = None) -> None:
+        self._settings = load_settings(config)
+        self._model = Model(self._settings.embedding)
+        self._connection = Connection(target, self._settings.qdrant)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def sync(self, store: EpisodeStore | UserStore, *, follow: bool = False) -> Synced:
+        """Bring the collection up to date with a whole file, or with a bound store's one user."""
+        if not isinstance(store, EpisodeStore | UserStore):
+            raise arguments.wrong("store", "an EpisodeStore or a UserStore", store)
+        follow = arguments.flag(follow, "follow")
+        user_id = store.user_id if isinstance(store, UserStore) else None
+        sync = Sync(store._core, self._connection, user_id)
+        return sync.follow() if follow else sync.catch_up()
+
+    def search(
+        self,
+        query: str,
+        user_id: str | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> list[SearchResult]:
+        """Find episodes by meaning and by keyword."""
+        return self.retrieve(query, user_id, 0, top_k, **options)
+
+    def retrieve(
+        self,
+        query: str,
+        user_id: str | None = None,
+        recency_weight: float | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> list[SearchResult]:
+        """Find episodes by meaning, by keyword and by recency."""
+        user_id = self._settings.user(user_id)
+        asked = QdrantSearch(self._settings, user_id, query, recency_weight, top_k, options)
+        return asked.results(self._connection, self._model)

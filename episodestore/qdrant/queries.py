@@ -1,0 +1,141 @@
+"""The requests that a search makes. Each is fenced by one user."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qdrant_client import models
+
+from episodestore.periods import Ordinal
+from episodestore.qdrant import filters, words
+from episodestore.qdrant.collection import EPISODE, WORDS
+from episodestore.qdrant.connection import Connection
+from episodestore.search.planning import CHANCE_LIFT, QUOTATION_LIFT
+from episodestore.search.terms import Term
+from episodestore.search.weighing import ABSENT_WEIGHT, IMAGINED_EPISODES, WeighedTerm
+from episodestore.times import FOREVER_MS
+
+SESSION_PAGE = 200
+SESSION_FIELDS = ["session_id", "session_started_at", "order"]
+
+Points = list[models.ScoredPoint]
+
+
+@dataclass(frozen=True)
+class Keywords:
+    """The terms that the user's episodes hold, and a query whose scores lie in 0..1."""
+
+    terms: list[WeighedTerm]
+    vector: models.SparseVector | None
+    quotation_lift: float = 0
+
+
+class Queries:
+    def __init__(self, connection: Connection, user_id: str) -> None:
+        self._connection = connection
+        self._user = filters.scope_of(user_id, {})
+        # A word's rarity is counted among this user's episodes, so other users move no score.
+        self._own_rarity = models.SearchParams(idf=models.IdfCorpusParams(corpus=self._user))
+
+    def run(self, requests: Sequence[models.QueryRequest]) -> list[Points]:
+        if not requests:
+            return []
+        name = self._connection.collection
+        answers = self._connection.ask(lambda client: client.query_batch_points(name, requests))
+        return [answer.points for answer in answers]
+
+    def nearest(self, vector: list[float], scope: models.Filter, limit: int) -> models.QueryRequest:
+        return _request(vector, scope, limit, using=EPISODE)
+
+    def best_worded(
+        self, vector: models.SparseVector, scope: models.Filter, limit: int
+    ) -> models.QueryRequest:
+        return _request(vector, scope, limit, using=WORDS, params=self._own_rarity)
+
+    def newest(self, scope: models.Filter, limit: int) -> models.QueryRequest:
+        return _request(_ordered_by("latest_at", descending=True), scope, limit)
+
+    def fetch(
+        self, point_ids: list[models.ExtendedPointId]
+    ) -> dict[models.ExtendedPointId, dict[str, Any]]:
+        """The payloads of those that have not been deleted since they were found."""
+        if not point_ids:
+            return {}
+        name = self._connection.collection
+        records = self._connection.ask(lambda client: client.retrieve(name, point_ids))
+        return {record.id: record.payload for record in records if record.payload}
+
+    def weigh(self, terms: Sequence[Term]) -> Keywords:
+        """Give each term its share of the query, as the file does."""
+        indexed = {index: term for term in terms if (index := words.index_of(term)) is not None}
+        if not indexed:
+            return Keywords([], None)
+        name = self._connection.collection
+        total = self._connection.ask(lambda client: client.count(name, self._user)).count
+        rarities = self._rarities(list(indexed))
+        # Qdrant's rarity is ln((total + 1) / (count + 0.5)), which gives the count back.
+        counts = {i: max(1, round((total + 1) / math.exp(r) - 0.5)) for i, r in rarities.items()}
+        weights = {
+            index: term.emphasis
+            * math.log((total + IMAGINED_EPISODES + 1) / (counts.get(index, 1) + 0.5))
+            * (1 if index in counts else ABSENT_WEIGHT)
+            for index, term in indexed.items()
+        }
+        shares = {index: weights[index] / sum(weights.values()) for index in counts}
+        # Qdrant multiplies by the rarity again.
+        values = [share / rarities[index] for index, share in shares.items()]
+        is_specific = len(shares) > 3 or any(term.is_exact for term in terms)
+        return Keywords(
+            [WeighedTerm(indexed[index], counts[index], share) for index, share in shares.items()],
+            models.SparseVector(indices=list(shares), values=values) if shares else None,
+            (QUOTATION_LIFT if is_specific else CHANCE_LIFT) * sum(shares.values()) ** 2,
+        )
+
+    def sessions_by_order(self, scope: models.Filter, order: Ordinal, now_ms: int) -> list[str]:
+        """Sessions are counted among those that pass the filters and had begun by now."""
+        first, last = sorted([abs(order.first), abs(order.last)])
+        query = _ordered_by("session_started_at", descending=order.first < 0)
+        scope = filters.narrowed(
+            scope, filters.within("session_started_at", -FOREVER_MS, now_ms + 1)
+        )
+        starts: dict[str, tuple[int, int]] = {}
+        while len(starts) <= last:
+            unseen = [models.Filter(must_not=[filters.in_sessions(list(starts))])] if starts else []
+            rest = filters.narrowed(scope, *unseen)
+            (page,) = self.run([_request(query, rest, SESSION_PAGE, with_payload=SESSION_FIELDS)])
+            for brief in (point.payload or {} for point in page):
+                starts[brief["session_id"]] = brief["session_started_at"], brief["order"][0]
+            if len(page) < SESSION_PAGE:
+                break
+        return sorted(starts, key=starts.__getitem__, reverse=order.first < 0)[first - 1 : last]
+
+    def _rarities(self, indices: list[int]) -> dict[int, float]:
+        """Qdrant tells a word's rarity only as a factor of a score: so divide by the other."""
+        probes = [
+            models.QueryRequest(
+                query=models.SparseVector(indices=[index], values=[1]),
+                using=WORDS,
+                filter=self._user,
+                params=self._own_rarity,
+                limit=1,
+                with_vector=[WORDS],
+            )
+            for index in indices
+        ]
+        rarities = {}
+        for index, found in zip(indices, self.run(probes), strict=True):
+            if found and found[0].score > 0 and isinstance(found[0].vector, dict):
+                held = found[0].vector[WORDS]
+                assert isinstance(held, models.SparseVector)
+                rarities[index] = found[0].score / held.values[held.indices.index(index)]
+        return rarities
+
+
+def _request(query: Any, scope: models.Filter, limit: int, **more: Any) -> models.QueryRequest:
+    return models.QueryRequest(query=query, filter=scope, limit=limit, **more)
+
+
+def _ordered_by(field: str, *, descending: bool) -> models.OrderByQuery:
+    direction = models.Direction.DESC if descending else models.Direction.ASC
+    return models.OrderByQuery(order_by=models.OrderBy(key=field, direction=direction))
