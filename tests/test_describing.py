@@ -93,6 +93,8 @@ def test_mentions_are_files_identifiers_urls_and_names() -> None:
         ("```\nprint('terrible, useless')\n```\nExplain this.", "neutral"),
         ("Perfect, that fixed it. Thanks!", "positive"),
         ("The crash is gone, I'm so relieved 🎉", "positive"),
+        ("Perfect. What is the address?", "neutral"),
+        ("No, I meant the other file.", "negative"),
         ("It still doesn't work.", "negative"),
         ("I am not happy with this.", "negative"),
         ("I'm really worried about my exam.", "negative"),

@@ -157,7 +157,7 @@ def test_the_page_follows_the_systems_scheme_and_the_stores_zone(months, open_pa
 
 
 def test_the_page_works_without_turns_and_without_the_topics_extra(months, open_page, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.setitem(sys.modules, "scipy", None)
     page = open_page("--no-turns")
     expect(page.locator("#themes")).to_be_hidden()
     page.get_by_role("button", name="Trip").click()

@@ -3,6 +3,7 @@
 import json
 import sys
 from datetime import UTC, datetime
+from functools import partial
 
 import apsw
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from episodestore import EpisodeStoreError, discovery
 from episodestore.discovery import grouping
+from episodestore.storage import database
 from support import chat, stock_shell
 
 THEMES = {
@@ -154,6 +156,14 @@ def test_a_locked_file_still_gives_its_topics(store, db_path, caplog, monkeypatc
     assert stored_labels(store) == []
 
 
+def test_a_read_only_file_still_gives_its_topics(store, open_store, caplog, monkeypatch):
+    plant(store, {"bread": THEMES["bread"]})
+    # Permissions would not stop root, so the file is opened as SQLite opens a read-only one.
+    monkeypatch.setattr(database, "connect", partial(database.connect, read_only=True))
+    assert len(open_store().topics()) == 1
+    assert "read-only" in caplog.text
+
+
 def test_episodes_beyond_the_sample_join_its_groups(monkeypatch):
     monkeypatch.setattr(grouping, "MOST_CLUSTERED", 60)
     vectors = np.random.default_rng(1).normal(size=(320, 1000)).astype(np.float32)
@@ -164,7 +174,7 @@ def test_episodes_beyond_the_sample_join_its_groups(monkeypatch):
 
 
 def test_a_missing_extra_is_named(store, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.setitem(sys.modules, "scipy", None)
     with pytest.raises(EpisodeStoreError, match=r"pip install .*\[topics\]"):
         store.topics()
 

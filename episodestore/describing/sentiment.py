@@ -72,6 +72,7 @@ DISPLEASED = re.compile(
     r"|how many times (?:do|have) i|did(?:n't| not) help|what the hell)|\?[?!]"
 )
 CORRECTION = re.compile(r"(?:no|nope)\b[,.]? (?:i |not |that's not|don't)")
+MISUNDERSTOOD = re.compile(r"(?:no|nope)\b[,.]? i (?:said|meant|asked|actually|want|need)")
 
 
 def judge_mood(turns: Sequence[DescribedTurn]) -> tuple[Sentiment, float]:
@@ -93,7 +94,9 @@ def _mood_of(content: str) -> float:
         text = f"{text[: CHARACTERS_A_TURN // 2]} . {text[-CHARACTERS_A_TURN // 2 :]}"
     mood = _feeling_in(TOKEN.findall(IDIOMS.sub(" ", text)))
     mood += 0.5 * bool(PLEASED.search(text)) - 1.2 * bool(DISPLEASED.search(text))
-    mood -= 0.5 * bool(CORRECTION.match(text))
+    mood -= 0.5 * bool(CORRECTION.match(text)) + 0.2 * bool(MISUNDERSTOOD.match(text))
+    if mood > 0 and text.endswith("?"):
+        mood /= 2  # kind words before a further question are mostly manners
     if "!" in text:
         mood += 0.4 * ((mood > 0) - (mood < 0))
     return max(-2, min(2, mood))

@@ -25,7 +25,7 @@ LOCK_WAIT_SECONDS = 2  # keeping the topics is not worth the wait that keeping a
 
 
 def is_available() -> bool:
-    return find_spec("sklearn") is not None
+    return find_spec("scipy") is not None
 
 
 def topics(core: Core, user_id: str) -> list[Topic]:

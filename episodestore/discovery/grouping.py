@@ -64,17 +64,13 @@ def _remove_shared_manner(vectors: Vector, sample: Vector) -> None:
 
 
 def _cluster(vectors: Vector, least: float) -> list[list[int]]:
-    from sklearn.cluster import AgglomerativeClustering
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
 
-    distances = vectors @ vectors.T
-    np.subtract(1, distances, out=distances)
-    clustering = AgglomerativeClustering(
-        n_clusters=None,
-        metric="precomputed",
-        linkage="average",
-        distance_threshold=1 - least,
-    )
+    # A matrix product gives the cosines many times sooner than scipy's own `pdist`.
+    distances = (1 - squareform(vectors @ vectors.T, checks=False)).clip(0)
+    labels = fcluster(linkage(distances, "average"), 1 - least, "distance")
     clusters: dict[int, list[int]] = {}
-    for row, label in enumerate(clustering.fit_predict(distances.clip(0, out=distances))):
+    for row, label in enumerate(labels):
         clusters.setdefault(label, []).append(row)
     return [rows for rows in clusters.values() if len(rows) >= FEWEST_EPISODES]
