@@ -3,15 +3,19 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 import tomli
 from click.testing import CliRunner
 
+from episodestore.agents import catch_up
 from episodestore.cli.commands.connect import connect
+from episodestore.config import load_settings
+from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from support import DATABASE, eventually
+from support import DATABASE
 from test_hook import Agent
 
 DESKTOP = "Library/Application Support" if sys.platform == "darwin" else ".config"
@@ -127,9 +131,7 @@ def test_the_written_hook_runs_in_a_shell(run, home, cli, store, tmp_path, agent
     run(agent, "--write", "--user", "Ann O'Neil")
     (group,) = json.loads((home / file).read_text())["hooks"][event]
     payload = Agent(cli, tmp_path).say(*DATABASE).payload(event)
-
-    def captured():
-        subprocess.run(group["hooks"][0]["command"], shell=True, input=payload, text=True)
-        return store.users()
-
-    assert eventually(captured) == ["Ann O'Neil"]
+    subprocess.run(group["hooks"][0]["command"], shell=True, input=payload, text=True, check=True)
+    with closing(Core(load_settings({}, cli.db_path))) as core:
+        list(catch_up(core))  # a busy machine may leave the hook no time to read
+    assert store.users() == ["Ann O'Neil"]

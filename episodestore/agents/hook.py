@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import closing, suppress
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,6 @@ from episodestore.times import now, to_ms
 
 # Of the second that is promised, counted from the start of the process.
 SECONDS = 0.8
-INPUT_SECONDS = 0.25
 LOCK_SECONDS = 0.15
 
 # Gemini CLI says AfterAgent and PreCompress.
@@ -33,11 +33,13 @@ END_EVENT = "SessionEnd"
 
 def run(settings: Settings, user_id: str) -> None:
     """Serve the payload on standard input."""
-    # So far the process has only imported, so its processor time is about its age.
-    deadline = time.monotonic() + max(SECONDS - time.process_time(), SECONDS / 4)
     if not settings.capture.enable_conversation_storage:
         return
-    if not (call := _call_of(_read_payload(), settings, user_id)):
+    # On a busy machine, importing the formats would otherwise take all of the reader's time.
+    import_module("episodestore.readers.dispatch")
+    # So far the process has only imported, so its processor time is about its age.
+    deadline = time.monotonic() + max(SECONDS - time.process_time(), SECONDS / 4)
+    if not (call := _call_of(_read_payload(deadline - LOCK_SECONDS), settings, user_id)):
         return
     transcript = _deliver(settings.store.path, call)
     if transcript and call.wants_text:
@@ -56,7 +58,7 @@ def report(store: Path, error: Exception) -> None:
         _deliver(store, Call(to_ms(now()), fault=_cause(error)))
 
 
-def _read_payload() -> dict[str, Any]:
+def _read_payload(deadline: float) -> dict[str, Any]:
     """Takes the object as soon as it is whole, since not every agent closes the pipe."""
     payloads: list[dict[str, Any]] = []
 
@@ -71,7 +73,7 @@ def _read_payload() -> dict[str, Any]:
 
     reader = threading.Thread(target=read, daemon=True)
     reader.start()
-    reader.join(INPUT_SECONDS)
+    reader.join(max(deadline - time.monotonic(), 0.1))
     if not payloads:
         raise InvalidInputError("its input was not a JSON object")
     return payloads[0]
