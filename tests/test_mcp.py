@@ -97,11 +97,14 @@ def test_long_answers_are_shortened_or_paged(cli, store):
     for number in range(25):
         text = f"Redis note {number}: " + f"item{number} " * 60
         store.add_episode(f"s{number}", chat(text), project=f"{number} " + "p" * 500)
+    store.add_episode("copy", chat(*BAKING))
     with serving(cli, mode="legacy") as call:
+        bread, other = call("search_conversations", query="sourdough", limit=2)["results"]
+        assert "sourdough" in bread["content"] and "sourdough" not in other["content"]
         found = call("search_conversations", query="redis", limit=100)
         assert len(found["results"]) >= 8 and found["left_out"]
         assert "word1234" in call("search_conversations", query="word1234")["results"][0]["content"]
-        assert call("get_conversation_statistics")["total_episodes"] == 28
+        assert call("get_conversation_statistics")["total_episodes"] == 29
 
         first = call("read_episode", id=middle.id)
         assert (first["previous_id"], first["next_id"]) == (before.id, after.id)

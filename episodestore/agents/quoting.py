@@ -76,9 +76,11 @@ def excerpt(text: str, at: int, width: int) -> str:
 
 def _find(snippet: str, lines: Sequence[str]) -> tuple[int, int]:
     """Which line the snippet came from, and where. It has lost its original spacing."""
-    words = snippet.removeprefix("...").removesuffix("...").split()
-    pattern = re.compile(r"\s+".join(map(re.escape, words)))
+    wanted = snippet.removeprefix("...").removesuffix("...")
     for index, line in enumerate(lines):
-        if found := pattern.search(line):
-            return index, found.start()
+        plain = " ".join(line.split())
+        if (at := plain.find(wanted)) >= 0:
+            from_its_word = line.split(maxsplit=plain.count(" ", 0, at))[-1]
+            into_word = at - plain.rfind(" ", 0, at) - 1  # some scripts have no spaces
+            return index, len(line) - len(from_its_word) + into_word
     return 0, 0

@@ -1,6 +1,7 @@
 """The tools as a model sees them. Their docstrings are its manual."""
 
 import inspect
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from episodestore.agents.mcp.storing import Storing
 from episodestore.agents.quoting import excerpt
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
+from episodestore.search.folding import fold
 from episodestore.settings import APP_NAME
 from episodestore.user_store import UserStore
 
@@ -93,15 +95,18 @@ class Tools:
         """
         if not query.strip():
             raise ToolError("query is empty: say what to look for, or call list_recent_episodes")
-        results = self._caught_up_store().search(
+        search = partial(
+            self._caught_up_store().search,
             query,
             min(limit, MOST_RESULTS),
             min_score=min_score,
             project=project or None,
             since=since or None,
             until=until or None,
-            fold_duplicates=True,
         )
+        results = search()
+        if len(fold(results)) < len(results):  # folding reads three times as many, so not at first
+            results = search(fold_duplicates=True)
         found = [(result.episode, result.score, result.snippet) for result in results]
         return recalling.listing(found, self._zone).as_result()
 
