@@ -71,6 +71,13 @@ def test_new_turns_are_one_update(store):
     assert told(store.changes(after=cursor)) == [("updated", episode.id)]
 
 
+def test_moving_to_another_model_updates_every_episode(store, first, cli, monkeypatch):
+    cursor = newest_cursor(store)
+    monkeypatch.setenv("EPISODES_EMBEDDING_PASSAGE_PREFIX", "passage: ")
+    cli("reindex")
+    assert told(store.changes(after=cursor)) == [("updated", first.id)]
+
+
 def test_an_import_gives_one_entry_an_episode_until_vectors_come(open_store, tmp_path):
     store = open_store(embedding={"model": str(tmp_path / "missing")}, episodes={"max_turns": 4})
     path = tmp_path / "chat.json"

@@ -188,8 +188,7 @@ def test_the_key_comes_from_the_environment(store, server, mirror, monkeypatch):
         assert with_key.sync(store) == Synced()
 
 
-def test_the_layout_is_for_tenants_and_every_filtered_field_has_an_index(server, open_store):
-    store = open_store(qdrant={"shards": 6, "replicas": 3})
+def test_the_layout_is_for_tenants_and_every_filtered_field_has_an_index(server, store):
     store.add_episode("db", chat(*DATABASE))
     with QdrantMirror(server.url, config={"qdrant": {"shards": 6, "replicas": 3}}) as mirror:
         mirror.sync(store)

@@ -1,6 +1,5 @@
 """The change feed: follow the file from another program. Triggers write it; this only reads."""
 
-import time
 from collections.abc import Iterator
 
 from episodestore import arguments
@@ -8,9 +7,6 @@ from episodestore.core import Core
 from episodestore.feed.cursors import Cursor
 from episodestore.feed.pages import Feed
 from episodestore.records import Change
-
-# SQLite tells no other process of a commit, and a look at the feed takes microseconds.
-POLL_SECONDS = 0.1
 
 
 def changes(core: Core, user_id: str | None, after: object, follow: object) -> Iterator[Change]:
@@ -26,6 +22,6 @@ def _changes(feed: Feed, cursor: Cursor, follow: bool) -> Iterator[Change]:
         if page:
             yield from page
         elif follow:
-            time.sleep(POLL_SECONDS)
+            feed.wait()
         else:
             return

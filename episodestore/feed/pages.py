@@ -1,5 +1,6 @@
 """Read the feed a page at a time, each in a short transaction of its own."""
 
+import time
 from dataclasses import replace
 from hashlib import sha256
 
@@ -13,6 +14,8 @@ from episodestore.storage import facts, users
 from episodestore.times import from_ms
 
 PAGE_SIZE = 500
+# SQLite tells no other process of a commit, so a follower has to look.
+POLL_SECONDS = 0.1
 LAST_KEY = (1 << 63) - 1
 
 
@@ -22,6 +25,7 @@ class Feed:
     def __init__(self, core: Core, user_id: str | None) -> None:
         self._database = core.database
         self._user_id = user_id
+        self._last_seen: int | None = None
         with self._database.reading() as db:
             self.store_id: str = facts.get(db, "store_id")
         self.id = sha256(f"{self.store_id} {user_id or ''}".encode()).hexdigest()[:12]
@@ -47,9 +51,18 @@ class Feed:
         """The next changes, and the cursor after them. There are none once it has caught up."""
         with self._database.reading() as db:
             self._check(db, after)
+            self._last_seen = _last_number(db)
             changes = self._present(db, after) or self._entries(db, after)
         end = Cursor.parse(changes[-1].cursor) if changes else replace(after, listed_key=None)
         return changes, end
+
+    def wait(self) -> None:
+        """Return once the file has an entry that it lacked when the last page was read."""
+        while True:
+            time.sleep(POLL_SECONDS)
+            with self._database.connection() as db:
+                if _last_number(db) != self._last_seen:
+                    return
 
     def _present(self, db: apsw.Connection, after: Cursor) -> list[Change]:
         if after.listed_key is None:
@@ -109,3 +122,7 @@ class Feed:
     def _fence(self, db: apsw.Connection) -> str:
         """Looked up each time, since a user's first episode may come while we follow."""
         return "1" if self._user_id is None else f"user_key = {users.key_of(db, self._user_id)}"
+
+
+def _last_number(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'stored_changes'").get or 0)

@@ -15,7 +15,6 @@ from qdrant_client import QdrantClient, models
 
 from episodestore.core import Core
 from episodestore.errors import ExpiredCursorError, InvalidInputError
-from episodestore.feed import POLL_SECONDS
 from episodestore.feed.cursors import Cursor
 from episodestore.feed.pages import Feed
 from episodestore.qdrant import collection, points
@@ -78,7 +77,7 @@ class Sync:
                 cursor = self._resume()
                 while True:
                     cursor, pause = self._advance(cursor), 1
-                    time.sleep(POLL_SECONDS)
+                    self._feed.wait()
             except UnavailableError as error:
                 log.warning("%s. Trying again in %d s.", error, pause)
                 time.sleep(pause)

@@ -80,3 +80,11 @@ BEGIN
     SELECT 'updated', user_key, user_id, session_id, episode_id
     FROM change_subjects WHERE session_key = new.key ORDER BY first_position;
 END;
+
+-- Moving to another model replaces every episode's vectors.
+CREATE TRIGGER feed_updated_model BEFORE INSERT ON facts
+WHEN new.name = 'model' AND new.value <> (SELECT value FROM facts WHERE name = 'model')
+BEGIN
+    INSERT INTO stored_changes (kind, user_key, user_id, session_id, episode_id)
+    SELECT 'updated', user_key, user_id, session_id, episode_id FROM change_subjects ORDER BY key;
+END;
