@@ -111,7 +111,8 @@ class _Data:
 
 def _json(value: Any) -> str:
     """With no "<", nothing in it can end the script element that holds it."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    # It stays ASCII: a single wider character makes a browser slower to parse all the rest.
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _read(name: str) -> str:
