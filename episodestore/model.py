@@ -41,7 +41,7 @@ class Model:
                 "[embedding]. It stays in use until you run `episode-store reindex`.",
                 spec.model,
             )
-        if not self._warned_of_missing_index and vector_rebuilding.is_needed(db):
+        if recorded and not self._warned_of_missing_index and vector_rebuilding.is_needed(db):
             self._warned_of_missing_index = True
             log.warning(
                 "This file has no vector index, as after `backup --plain`. Search by meaning is "

@@ -63,8 +63,13 @@ def read_with_sqlite3(path):
         assert connection.execute(COUNT).fetchall() == [(4,)]
 
 
+def read_with_pandas(path):
+    with closing(sqlite3.connect(path)) as connection:
+        assert len(pytest.importorskip("pandas").read_sql("SELECT * FROM turns", connection)) == 4
+
+
 @linux_only
-@pytest.mark.parametrize("disturb", [read_with_sqlite3, Path.read_bytes])
+@pytest.mark.parametrize("disturb", [read_with_sqlite3, read_with_pandas, Path.read_bytes])
 def test_opening_the_file_in_this_process_loses_no_later_write(store, open_store, db_path, disturb):
     store.add_turns("before", chat(*DATABASE))
     open_store().close()  # a second store must not take the first one's guard along

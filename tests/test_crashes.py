@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BAKING, chat, texts_of
+from support import BAKING, chat, eventually, stock_shell, texts_of
 
 BENCH = Path(__file__).parent.parent / "tools" / "bench"
 
@@ -41,3 +41,17 @@ store.add_turns("s", {chat(*BAKING)})
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
     assert list(db_path.parent.iterdir()) == [db_path]
     assert texts_of(open_store(), "s") == list(BAKING)
+
+
+def test_the_daemon_stores_what_a_hook_was_cut_off_from(store, cli, db_path, tmp_path):
+    store.add_turns("earlier", chat("Hello."))
+    transcript = tmp_path / "unwatched.json"
+    transcript.write_text(json.dumps(chat(*BAKING)))
+    stock_shell(
+        db_path,
+        f"""INSERT INTO hooked_transcripts (user_key, path, heard_at, ended, due)
+            VALUES (1, '{transcript}', 0, 0, 1)""",
+    )
+    cli.start("watch", tmp_path / "inbox")
+    eventually(lambda: store.stats().sessions == 2)
+    assert texts_of(store, "unwatched") == list(BAKING)

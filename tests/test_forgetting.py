@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.soak_load import faults_of
 from episodestore import EpisodeStoreError, Forgotten, NotFoundError, forgetting
-from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, texts_of
+from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, stock_shell, texts_of
 
 # The index keeps only the end of a word that starts like its neighbour, so we look for the end.
 WORD, TRACE = "zqxwombatk", b"wombatk"
@@ -77,21 +77,34 @@ def test_forgotten_words_are_in_no_byte_of_the_file(store, db_path, what):
     assert faults_of(db_path) == []
 
 
-def test_no_copy_survives_among_many_pages(open_store, db_path):
-    """Rows that move between pages leave copies behind, and the index keeps deletion marks."""
+def test_no_copy_survives_in_the_keyword_index(open_store, db_path):
+    """FTS5 marks a deletion by writing the word again, and one `optimize` may keep the mark."""
     store = open_store(embedding={"model": "/no/such/model"})
     chance = random.Random(1)
-    for _ in range(400):
-        number = chance.randrange(12)
-        words = [f"{chance.randrange(9999)}x{number}mark" for _ in range(chance.randrange(40) + 1)]
-        store.add_turns(
-            f"s{number % 4}-{chance.randrange(9)}", chat(" ".join(words), at=number + 1)
-        )
-    for number in range(12):
-        assert f"x{number}mark".encode() in bytes_of(db_path)
-        assert store.forget(user_id="default", before=number + 2).erased
-        assert f"x{number}mark".encode() not in bytes_of(db_path)
-        assert faults_of(db_path) == []
+
+    def add(name, count):
+        texts = [
+            " ".join(f"{chance.randrange(9999)}x{name}mark" for _ in range(20))
+            for _ in range(count)
+        ]
+        store.add_turns(name, chat(*texts), **ANN)
+
+    add("lasting", 400)
+    for number, count in enumerate([1000, 5, 400, 50, 1000, 1]):
+        add(f"n{number}", count)
+        assert f"xn{number}mark".encode() in bytes_of(db_path)
+        assert store.forget(session_id=f"n{number}", **ANN).erased
+        assert f"xn{number}mark".encode() not in bytes_of(db_path)
+    assert faults_of(db_path) == []
+
+
+def test_no_copy_survives_that_a_shell_left_in_a_free_page(store, db_path):
+    store.add_turns("s", chat(*SECRET), **ANN)
+    stock_shell(
+        db_path, "PRAGMA secure_delete = 0; CREATE TABLE t AS SELECT * FROM turns; DROP TABLE t"
+    )
+    store.forget(session_id="s", **ANN)
+    assert TRACE not in bytes_of(db_path)
 
 
 def test_part_of_an_episode_takes_its_vectors_and_descriptions_along(store, db_path, cli):
@@ -126,12 +139,9 @@ def test_a_forgotten_user_leaves_no_name_title_path_topic_or_checkpoint(store, d
 
     assert store.users() == [] and store.sql("SELECT * FROM files") == []
     # The change feed must say whose episodes went, and it is the only place that does.
-    feed = store.sql("SELECT count(*) AS n FROM stored_changes WHERE user_id LIKE 'zqx%'")
-    if not feed[0]["n"]:
-        assert TRACE not in bytes_of(db_path)
     tables = store.sql("SELECT name FROM pragma_table_list WHERE type IN ('table', 'shadow')")
     holding = [t["name"] for t in tables if WORD in str(store.sql(f"SELECT * FROM {t['name']}"))]
-    assert set(holding) <= {"stored_changes"}
+    assert holding == ["stored_changes"]
     user.add_turns("again", chat(*LATER))
     assert store.users() == [user.user_id]
 

@@ -93,6 +93,7 @@ def test_a_damaged_page_is_found_and_an_index_is_made_anew(filled, open_store, d
         ("INSERT INTO episodes_fts (episodes_fts) VALUES ('delete-all')", 12),
         ("DROP TABLE episodes_fts; DROP VIEW turns; DROP INDEX pending_episodes", 12),
         ("DELETE FROM episodes_vec_rowids", 12),
+        ("DELETE FROM facts WHERE name = 'model'", 12),
     ],
 )
 def test_edits_in_a_stock_shell_are_found_and_repaired(filled, db_path, edit, turns_left):

@@ -8,7 +8,7 @@ from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
-from episodestore import finishing
+from episodestore import agents, finishing
 from episodestore.core import Core
 from episodestore.importing.file_import import FileImport
 from episodestore.importing.sources import Source
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 SMALL_FILE_BYTES = 1_000_000
 REPORT_SECONDS = 10
+CATCH_UP_SECONDS = 1
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Work:
         self._core = core
         self._jobs: dict[Path, Job] = {}
         self._arrivals = count()
+        self._catching_up: Iterator[None] | None = None
+        self._catch_up_at = 0.0
         self._embedded = 0
         self._reported_at = time.monotonic()
 
@@ -46,7 +49,7 @@ class Work:
     def step(self) -> bool:
         """Returns whether there was anything to do. A step that fails is tried again."""
         if not self._jobs:
-            return self._embed_a_batch()
+            return self._catch_up_on_hooks() or self._embed_a_batch()
         job = max(self._jobs.values(), key=lambda job: job.priority)
         steps, job.steps = job.steps or self._import(job.source), None
         for _ in steps:
@@ -57,6 +60,17 @@ class Work:
         else:
             del self._jobs[job.source.path]
         return True
+
+    def _catch_up_on_hooks(self) -> bool:
+        """Store what agents' hooks had no time for, wherever their transcripts lie."""
+        if time.monotonic() < self._catch_up_at:
+            return False
+        steps, self._catching_up = self._catching_up or agents.catch_up(self._core), None
+        for _ in steps:
+            self._catching_up = steps
+            return True
+        self._catch_up_at = time.monotonic() + CATCH_UP_SECONDS
+        return False
 
     def _import(self, source: Source) -> Iterator[None]:
         if not source.path.is_symlink() and not source.path.exists():

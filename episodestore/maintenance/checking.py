@@ -30,7 +30,7 @@ class Finding:
 
 
 def check(settings: Settings) -> list[Finding]:
-    """It never makes or changes the store."""
+    """It makes no store where there is none, and mends nothing."""
     findings, spec = [], ModelSpec.of(settings.embedding)
     path = settings.store.path
     try:

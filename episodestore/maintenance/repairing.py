@@ -6,14 +6,7 @@ import apsw
 
 from episodestore.core import Core
 from episodestore.maintenance import blueprint, rules
-from episodestore.storage import (
-    episodes,
-    keyword_index,
-    scrubbing,
-    turns,
-    vector_index,
-    vector_rebuilding,
-)
+from episodestore.storage import episodes, keyword_index, scrubbing, turns, vector_rebuilding
 from episodestore.storage.revising import refresh_description
 
 
@@ -30,7 +23,6 @@ def repair(core: Core) -> None:
         for session_key, span in vector_rebuilding.all_episodes(db):
             refresh_description(db, span.key, turns.between(db, session_key, span.first, span.last))
         keyword_index.rebuild(db)
-        _drop_unusable_vectors(db)
         vector_rebuilding.rebuild(db)
         scrubbing.mark_due(db)  # a shell deletes without zeroing
     scrubbing.scrub(core.database)
@@ -74,12 +66,3 @@ def _cover_loose_turns(db: apsw.Connection) -> None:
         key = episodes.insert(db, session_key, first, last, number)
         if following:
             episodes.seal(db, key)
-
-
-def _drop_unusable_vectors(db: apsw.Connection) -> None:
-    """Those of an unknown model, or of another length than most."""
-    db.execute(
-        """DELETE FROM turn_vectors WHERE ? OR length(vector) != (
-            SELECT length(vector) FROM turn_vectors GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)""",
-        (vector_index.recorded_model(db) is None,),
-    )

@@ -27,7 +27,10 @@ class Rule(NamedTuple):
 
 NO_USER = "user_key NOT IN (SELECT key FROM stored_users)"
 NO_SESSION = "session_key NOT IN (SELECT key FROM stored_sessions)"
-NO_TURN = "(session_key, position) NOT IN (SELECT session_key, position FROM stored_turns)"
+NO_TURN = """NOT EXISTS (SELECT 1 FROM stored_turns t
+                         WHERE t.session_key = {0}.session_key AND t.position = {0}.position)"""
+NO_MODEL = "NOT EXISTS (SELECT 1 FROM facts WHERE name = 'model')"
+USUAL_LENGTH = "(SELECT length(vector) FROM turn_vectors GROUP BY 1 ORDER BY count(*) DESC LIMIT 1)"
 TURN_DIGEST = "digest(role, name, content)"
 EDITED = f"SELECT session_key, position FROM stored_turns WHERE digest != {TURN_DIGEST}"
 OWN_TURNS = """SELECT 1 FROM stored_turns t WHERE t.session_key = stored_episodes.session_key
@@ -47,13 +50,17 @@ RULES = (
     Rule("pictures of a deleted user", "pictures", NO_USER),
     Rule("turns of a deleted session", "stored_turns", NO_SESSION),
     Rule("forgotten turns of a deleted session", "forgotten_turns", NO_SESSION),
-    Rule("links from a deleted turn to a picture", "turn_pictures", NO_TURN),
+    Rule(
+        "links from a deleted turn to a picture", "turn_pictures", NO_TURN.format("turn_pictures")
+    ),
     Rule(
         "links to a deleted picture",
         "turn_pictures",
         "picture_key NOT IN (SELECT key FROM pictures)",
     ),
-    Rule("vectors of a deleted turn", "turn_vectors", NO_TURN),
+    Rule("vectors of a deleted turn", "turn_vectors", NO_TURN.format("turn_vectors")),
+    Rule("vectors of an unknown model", "turn_vectors", NO_MODEL),
+    Rule("vectors of a wrong length", "turn_vectors", f"length(vector) != {USUAL_LENGTH}"),
     Rule("vectors of an edited turn", "turn_vectors", f"(session_key, position) IN ({EDITED})"),
     Rule("edited turns", "stored_turns", f"digest != {TURN_DIGEST}", f"digest = {TURN_DIGEST}"),
     Rule(

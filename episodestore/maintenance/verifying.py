@@ -84,6 +84,4 @@ def _has_true_row(
     bits, project_digest, project = row
     spoken = [turn for turn in own_turns if turn.role != "tool"] or own_turns
     windows = [vector for turn in spoken for vector in vectors[turn.position]]
-    if any(-(-len(window) // 8) != len(bits) for window in windows):
-        return False
     return bool(project_digest == digest(project) and bits == to_bits(blend(windows)))

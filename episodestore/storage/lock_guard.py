@@ -58,8 +58,9 @@ class LockGuard:
             self._stores -= 1
             if self._stores:
                 return
-            del _guards[self._identity]
-            for descriptor in self._descriptors:
+            _guards.pop(self._identity, None)
+            held, self._descriptors = self._descriptors, []
+            for descriptor in held:
                 os.close(descriptor)  # not an unlock: a forked process may share the lock
-            if self._descriptors:
+            if held:
                 tidy_up(self._path)

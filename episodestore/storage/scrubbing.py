@@ -1,7 +1,8 @@
 """Rid the file's bytes of what was deleted from its tables.
 
 `secure_delete` zeroes a deleted row, but copies outlive it in three places: the older segments of
-the keyword index, the unused space of pages that the row has moved out of, and the WAL.
+the keyword index, the WAL, and the unused space of pages that the row has moved out of. SQLite 3.55
+zeroes that space, but 3.40 does not, and any shell may have written to the file.
 """
 
 import secrets

@@ -19,7 +19,8 @@ from episodestore import EpisodeStore, EpisodeStoreError
 
 PROCESSES = 2
 WRITERS_A_PROCESS = 2
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.5
+STALL_SECONDS = 60
 SHELL_QUERY = "SELECT count(*) FROM episodes_fts WHERE episodes_fts MATCH 'bread';\n"
 MB = 1 << 20
 
@@ -60,9 +61,8 @@ def share(folder: Path, seconds: float) -> dict[str, Any]:
         for worker in workers:
             counts.update(worker.result()[0])
             errors += worker.result()[1]
-        give_up_at = time.monotonic() + 120
-        while store.stats("files").turns < fed and time.monotonic() < give_up_at:
-            time.sleep(TICK_SECONDS)
+        behind = fed - store.stats("files").turns
+        wait_for_daemon(store, fed)
         searches = counts.pop("searches", 0)
         promised = Counter(f"{name}-{n}" for name, done in counts.items() for n in range(2 * done))
         rows = store.sql(
@@ -71,7 +71,7 @@ def share(folder: Path, seconds: float) -> dict[str, Any]:
         )
         held = Counter(row["message_id"] for row in rows)
         astray = (promised - held).total() + (held - promised).total()
-        astray += abs(store.stats("files").turns - fed)
+        unread = fed - store.stats("files").turns
     told = log.read_text().splitlines()
     errors += [line for line in told if not line.startswith(("Read ", "Watching ", "Embedding"))]
     return {
@@ -79,7 +79,9 @@ def share(folder: Path, seconds: float) -> dict[str, Any]:
         "turns_by_daemon": fed,
         "searches": searches,
         "shell_queries": len(memory),
-        "lost_or_doubled_turns": astray,
+        "daemon_behind_when_load_ended": behind,
+        "daemon_behind_at_last": unread,
+        "lost_or_doubled_turns": astray + abs(unread),
         "errors": errors + faults_of(path),
         "file_mb": round(path.stat().st_size / MB, 1),
         "largest_wal_mb": round(max(wal_sizes) / MB, 1),
@@ -87,6 +89,15 @@ def share(folder: Path, seconds: float) -> dict[str, Any]:
             round(max(memory[: max(1, len(memory) * n // 4)]) / MB) for n in (1, 2, 3, 4)
         ],
     }
+
+
+def wait_for_daemon(store: EpisodeStore, fed: int) -> None:
+    """On a busy machine it falls behind, so it is given up on only if it stands still."""
+    seen, moved_at = 0, time.monotonic()
+    while seen < fed and time.monotonic() < moved_at + STALL_SECONDS:
+        if (read := store.stats("files").turns) != seen:
+            seen, moved_at = read, time.monotonic()
+        time.sleep(0.1)
 
 
 def work(path: Path, name: str, seconds: float) -> tuple[Counter[str], list[str]]:

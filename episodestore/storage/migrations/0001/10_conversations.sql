@@ -34,6 +34,8 @@ CREATE TABLE stored_sessions (
 CREATE INDEX sessions_by_origin ON stored_sessions (user_key, origin);
 CREATE INDEX sessions_by_project ON stored_sessions (user_key, project);
 CREATE INDEX sessions_by_source ON stored_sessions (user_key, source) WHERE source IS NOT NULL;
+CREATE INDEX sessions_by_parent ON stored_sessions (parent_id, user_key)
+    WHERE parent_id IS NOT NULL;
 CREATE INDEX sessions_by_start ON stored_sessions (user_key, started_at);
 
 -- Turns are the truth. The text comes last, so that reading another column does not read it.
