@@ -37,10 +37,11 @@ def feed(data: Path, rounds: int, sessions: int) -> None:
         chats = islice(datasets.scale_sessions(data), sessions)
         source = folder / "chats.jsonl"
         source.write_text("\n".join(json.dumps({"id": id_, "messages": m}) for id_, m in chats))
-        with_feed, without = (
-            min(_importing(source, folder / f"{fed}{run}.db", fed) for run in range(3))
-            for fed in (True, False)
-        )
+        pairs = [  # by turns, so that a busy spell of the machine hits both
+            [_importing(source, folder / f"{fed}{run}.db", fed) for fed in (True, False)]
+            for run in range(7)
+        ]
+        with_feed, without = map(median, zip(*pairs, strict=True))
         click.echo(f"Importing text takes {with_feed:.2f} CPU s, and {without:.2f} with no feed")
 
 
