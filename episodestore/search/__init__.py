@@ -13,7 +13,8 @@ from episodestore.records import SearchResult
 from episodestore.search import weighing
 from episodestore.search.folding import fold_best
 from episodestore.search.options import Options, SearchOptions
-from episodestore.search.planning import Query, QueryVector, plan
+from episodestore.search.planning import plan
+from episodestore.search.query import Query, QueryVector
 from episodestore.search.results import read_results
 from episodestore.search.snippets import Highlighter
 from episodestore.search.statement import Statement

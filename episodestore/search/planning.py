@@ -1,18 +1,16 @@
 """Plan a query: choose the ways of finding candidates, and fill in the statement's values."""
 
-from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
 import apsw
 
-from episodestore.embedding.spec import ModelSpec
-from episodestore.periods import Ordinal, Period, TimeReading
-from episodestore.search import weighing
+from episodestore.periods import Ordinal, Period
+from episodestore.search import radius, weighing
 from episodestore.search.options import Options
+from episodestore.search.query import Query
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement, section, whole
-from episodestore.search.weighing import WeighedTerm
 from episodestore.settings import SearchSettings
 from episodestore.storage import users, vector_index
 from episodestore.storage.digests import digest
@@ -35,22 +33,6 @@ MOST_RARE_EPISODES = 3000
 VEC0_MOST_K = 4096
 # The most episodes of an excluded session that are fetched and then thrown away.
 MOST_DISCARDED = 20
-
-
-@dataclass(frozen=True)
-class QueryVector:
-    spec: ModelSpec
-    int8: bytes
-    bits: bytes
-
-
-@dataclass(frozen=True)
-class Query:
-    """A query, read: what of it the user's episodes hold, and its vector if there is one."""
-
-    terms: list[WeighedTerm]
-    vector: QueryVector | None
-    time: TimeReading | None
 
 
 def plan(
@@ -83,6 +65,9 @@ def plan(
     }
     names = _choose_finders(db, scope, query, options)
     finders = {name: scope.finder(name, is_exact=is_exact) for name in names}
+    if query.vector and "nearest" in names and scope.is_loose and not is_exact:
+        values["radius"] = radius.holding(db, user_key, query.vector, values["nearest_count"])
+        finders["nearest"] += "\n" + section("candidates", "vec0_radius")
     if named and names != ["everything"]:
         for name in _choose_finders(db, named, query, options):
             finders[f"{name}_then"] = named.finder(name, is_exact=is_exact)
@@ -100,7 +85,10 @@ def plan(
 
 def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Options) -> list[str]:
     few = MOST_SCORED_EXACTLY + 4 * options.top_k
-    if few > VEC0_MOST_K or scope.count(db, at_most=few + 1) <= few:
+    if (
+        NEAREST_COUNT + MOST_DISCARDED + 2 * options.top_k > VEC0_MOST_K
+        or scope.count(db, at_most=few + 1) <= few
+    ):
         return ["everything"]
     names = ["best_worded"]
     if query.vector and vector_index.exists(db):
@@ -122,7 +110,7 @@ def _values(
         "first_key": first_key,
         "last_key": last_key,
         "project_digest": digest(options.filters.get("project")),
-        "terms": [[each.term.expression, each.share] for each in query.terms],
+        "terms": [[each.term.expression, each.share] for each in query.terms if each.share],
         "any_match": weighing.any_of(query.terms),
         "rare_match": weighing.rarest_first(query.terms, MOST_RARE_EPISODES),
         "together_match": weighing.side_by_side(query.terms),

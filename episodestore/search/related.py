@@ -6,7 +6,8 @@ from episodestore.embedding.vectors import blend, to_bits, to_int8
 from episodestore.records import SearchResult
 from episodestore.search import weighing
 from episodestore.search.options import Options
-from episodestore.search.planning import Query, QueryVector, plan
+from episodestore.search.planning import plan
+from episodestore.search.query import Query, QueryVector
 from episodestore.search.results import read_results
 from episodestore.search.terms import terms_of
 from episodestore.storage import lookup, vector_index

@@ -3,7 +3,7 @@
 import apsw
 
 from episodestore.records import SearchResult
-from episodestore.search.planning import Query
+from episodestore.search.query import Query
 from episodestore.search.snippets import Highlighter
 from episodestore.search.statement import Statement
 from episodestore.storage import lookup

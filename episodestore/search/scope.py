@@ -43,6 +43,11 @@ class Scope:
         return replace(self, filters=(*self.filters, "named_sessions"), values=values)
 
     @property
+    def is_loose(self) -> bool:
+        """Whether it holds all of the user's episodes, or nearly."""
+        return set(self.filters) <= {LOOSE_FILTER}
+
+    @property
     def conditions(self) -> str:
         sql = "\nAND ".join(section("filters", name) for name in ("user", *self.filters))
         return renamed(sql, dict(self.aliases))
@@ -66,7 +71,7 @@ class Scope:
         return renamed(section("candidates", name, scope=self.keys, **filled), dict(self.aliases))
 
     def count(self, db: apsw.Connection, at_most: int) -> int:
-        if not set(self.filters) - {LOOSE_FILTER}:
+        if self.is_loose:
             return min(at_most, users.episode_count(db, self.values["user"]))
         sql = f"SELECT count(*) FROM ({self.keys} LIMIT :at_most)"
         return int(Statement(sql, self.values | {"at_most": at_most}).run(db).get)

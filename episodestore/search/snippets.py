@@ -78,7 +78,8 @@ def _stem(word: str) -> str:
         if (name := word.removesuffix(keyword_text.spell_sign("", sign))) not in (word, ""):
             return re.escape(name + sign)
     stem = ENDINGS.sub("", word.translate(_FOLDING))
-    stem = re.escape(stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)
+    is_doubled = len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha()  # as in "running"
+    stem = re.escape(stem[:-1] if is_doubled else stem)
     # A short word inside another is chance; a long one is part of an identifier.
     return f"{stem}(?<![a-z]{stem})" if len(word) < 6 and word.isascii() else stem
 

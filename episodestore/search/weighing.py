@@ -16,6 +16,10 @@ MOST_HITS_COUNTED = 1000
 IMAGINED_EPISODES = 10
 # A word that the user never used counts against every match, but less than a rare word missed.
 ABSENT_WEIGHT = 0.7
+# A word in more episodes than both of these would cost most of a search's time, and hardly change
+# its results. It is not scored, unless it is one of the query's rarest.
+COMMON_EPISODES, COMMON_SHARE = 5000, 0.1
+ALWAYS_SCORED = 2
 NOTHING = '""'  # the FTS5 query that matches no row
 
 
@@ -30,10 +34,11 @@ def weigh(db: apsw.Connection, user_key: int, terms: Sequence[Term]) -> list[Wei
     """The terms that occur at all, in the query's order."""
     total = users.episode_count(db, user_key)
     counts = [min(total, _count(db, user_key, term)) for term in terms]
+    commonest = _commonest_scored(counts, total)
     weights = [
         term.emphasis
         * math.log((total + IMAGINED_EPISODES + 1) / (max(count, 1) + 0.5))
-        * (1 if count else ABSENT_WEIGHT)
+        * (ABSENT_WEIGHT if not count else count <= commonest or term.is_exact)
         for term, count in zip(terms, counts, strict=True)
     ]
     return [
@@ -41,6 +46,11 @@ def weigh(db: apsw.Connection, user_key: int, terms: Sequence[Term]) -> list[Wei
         for term, count, weight in zip(terms, counts, weights, strict=True)
         if count
     ]
+
+
+def _commonest_scored(counts: Sequence[int], total: int) -> float:
+    rarest = sorted(count for count in counts if count)[:ALWAYS_SCORED]
+    return max(COMMON_EPISODES, COMMON_SHARE * total, *rarest)
 
 
 def any_of(terms: Sequence[WeighedTerm]) -> str:
@@ -57,7 +67,7 @@ def side_by_side(terms: Sequence[WeighedTerm]) -> str:
 
 def rarest_first(terms: Sequence[WeighedTerm], most_episodes: int) -> str:
     """Matches only where a rarer term is, but lets BM25 count all: common words cost the most."""
-    ordered = sorted(terms, key=lambda each: each.episodes)
+    ordered = sorted((each for each in terms if each.share), key=lambda each: each.episodes)
     totals = accumulate(each.episodes for each in ordered)
     rare = ordered[: max(1, sum(total <= most_episodes for total in totals))]
     return any_of(rare) if rare == ordered else f"({any_of(rare)}) AND ({any_of(ordered)})"

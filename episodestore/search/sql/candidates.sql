@@ -42,6 +42,9 @@ AND project = :project_digest
 -- name: vec0_since
 AND latest_at >= :since AND earliest_at < :until
 
+-- name: vec0_radius
+AND distance <= :radius
+
 -- name: vec0_in_scope
 AND rowid IN ($scope)
 

@@ -33,7 +33,7 @@ quoted AS MATERIALIZED (
 -- Each turn's closeness in meaning, from the turn before the episode on, which may be its
 -- question. A very short turn is near to many queries and answers none, so it counts for less.
 cosines AS MATERIALIZED (
-    SELECT c.key, v.position, v.part, v.position >= c.first_position AS is_own,
+    SELECT c.key, v.rowid AS vector_id, v.position, v.part, v.position >= c.first_position AS is_own,
            (1 - vec_distance_cosine(vec_int8(v.vector), vec_int8(:query_vector)))
            * v.length / (v.length + 12.0) AS cosine
     FROM candidates c CROSS JOIN turn_vectors v
@@ -43,7 +43,7 @@ cosines AS MATERIALIZED (
 -- Two neighbours may match better together than either does alone. 1.7 is about the length of
 -- the sum of their vectors. SQLite takes the bare columns from the row that has the maximum.
 by_meaning AS MATERIALIZED (
-    SELECT key, position, part, cosine,
+    SELECT key, vector_id AS closest, position, cosine,
            max(max(0, min(1, max(cosine, (cosine + previous) / 1.7)))) AS vector_score
     FROM (SELECT *, lag(cosine, 1, 0) OVER (PARTITION BY key ORDER BY position, part) AS previous
           FROM cosines)
@@ -54,7 +54,7 @@ by_meaning AS MATERIALIZED (
 -- Fuse the two. An episode that waits for its vectors goes by its words alone. Outside a time
 -- that the query names, it loses up to 45%: half of that after a week.
 fused AS MATERIALIZED (
-    SELECT c.*, m.position, m.part, m.vector_score,
+    SELECT c.*, m.closest, m.position, m.vector_score,
            coalesce(w.keyword_score, 0) AS keyword_score,
            w.key IS NOT NULL OR m.cosine >= 0.3 AS is_match,
            coalesce(:keyword_weight * coalesce(w.keyword_score, 0) + :vector_weight * m.vector_score,
@@ -66,26 +66,26 @@ fused AS MATERIALIZED (
 
 -- Feedback: what resembles the three best matches is likely to be about the same thing.
 leaders AS MATERIALIZED (
-    SELECT f.key, f.strength, v.vector
+    SELECT v.vector
     FROM (SELECT * FROM fused ORDER BY strength DESC, latest_at DESC, key DESC LIMIT 3) f
-    CROSS JOIN turn_vectors v USING (session_key, position, part)
+    CROSS JOIN turn_vectors v ON v.rowid = f.closest
 ),
 kinship AS MATERIALIZED (
-    SELECT f.key,
+    SELECT f.*,
            (SELECT 0.55 + 0.45 * avg(max(0, 1 - vec_distance_cosine(vec_int8(v.vector),
                                                                     vec_int8(l.vector))))
-            FROM leaders l) AS share
-    FROM fused f CROSS JOIN turn_vectors v USING (session_key, position, part)
+            FROM turn_vectors v CROSS JOIN leaders l WHERE v.rowid = f.closest) AS kin
+    FROM fused f
 ),
-adjusted AS (
-    SELECT f.*,
-           f.strength * coalesce(min(1, k.share / (SELECT min(share) FROM kinship
-                                                   WHERE key IN (SELECT key FROM leaders))), 1) AS backed
-    FROM fused f LEFT JOIN kinship k USING (key)
-),
--- A quotation is a good match however long the text around it, and however little was embedded.
-lifted AS (
-    SELECT *, backed + (1 - backed) * :quotation_lift * (key IN quoted) AS evidence FROM adjusted
+-- The leaders themselves lose nothing. A quotation is a good match however long the text around
+-- it, and however little of that was embedded.
+weighed AS MATERIALIZED (
+    SELECT *, 1 - (1 - strength * coalesce(min(1, kin / (
+                       SELECT min(kin) FROM (SELECT kin FROM kinship
+                                             ORDER BY strength DESC, latest_at DESC, key DESC
+                                             LIMIT 3))), 1))
+                  * (1 - :quotation_lift * (key IN quoted)) AS evidence
+    FROM kinship
 ),
 
 -- A fixed scale, so that relevance means the same in every search: unrelated text stays under
@@ -93,7 +93,7 @@ lifted AS (
 scaled AS (
     SELECT *, min(1.33 * evidence, 0.38 + 0.62 * evidence) AS relevance,
            pow(0.5, max(0, :now - latest_at) / :half_life) AS recency_score
-    FROM lifted
+    FROM weighed
 ),
 
 -- Recency is a factor, so that it settles near-ties and buries nothing: at a weight of 0.3 the

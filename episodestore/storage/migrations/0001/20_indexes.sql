@@ -1,7 +1,8 @@
 -- All of this is derived. The vec0 table is made with the first vector, whose length it needs:
 -- see vector_index.py.
 
--- One int8 vector for each window of a turn. An episode's vectors lie side by side.
+-- One int8 vector for each window of a turn. Sessions are embedded newest first, which would leave
+-- the pages of a WITHOUT ROWID table half empty.
 CREATE TABLE turn_vectors (
     session_key INTEGER NOT NULL,
     position    INTEGER NOT NULL,
@@ -9,7 +10,7 @@ CREATE TABLE turn_vectors (
     length      INTEGER NOT NULL,  -- of the turn, in bytes: ranking needs it, and reads no text
     vector      BLOB NOT NULL,
     PRIMARY KEY (session_key, position, part)
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 -- Holds no text of its own. The categories keep vowel marks, as in Hindi, inside their words.
 CREATE VIRTUAL TABLE episodes_fts USING fts5 (
