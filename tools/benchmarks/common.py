@@ -1,5 +1,7 @@
 """What the benchmarks share: their options, kept stores, timing and printing."""
 
+import resource
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +12,7 @@ import click
 
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
+from episodestore.embedding.loading import DEFAULT_REPOSITORY, explained_failure
 
 CONFIG = {"store": {"timezone": "UTC"}}
 
@@ -65,3 +68,18 @@ def _number(value: Any) -> str:
     if not isinstance(value, float):
         return f"{value:,}"
     return f"{value:.3f}" if value <= 1 else f"{value:,.1f}" if value >= 10 else f"{value:.2f}"
+
+
+def peak_megabytes() -> float:
+    """This process's peak memory. Linux counts it in kB, and macOS in bytes."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def model_folder(onnx_file: str, cache: Path) -> Path:
+    """The default model's files, for a peer or a bare script."""
+    with explained_failure(DEFAULT_REPOSITORY):
+        from huggingface_hub import snapshot_download
+
+        wanted = [onnx_file, "*.json", "vocab.txt"]
+        return Path(snapshot_download(DEFAULT_REPOSITORY, cache_dir=cache, allow_patterns=wanted))

@@ -1,0 +1,149 @@
+"""How fast text goes in, with the real model, and what it costs in memory and on disk."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from unittest import mock
+
+import click
+
+from benchmarks import corpus, datasets
+from benchmarks.common import (
+    CONFIG,
+    cache_option,
+    data_option,
+    model_folder,
+    peak_megabytes,
+    report,
+    seconds_of,
+)
+from episodestore import EpisodeStore
+from episodestore.describing import describe
+from episodestore.embedding.embedder import Embedder, shared_embedder
+from episodestore.embedding.spec import ModelSpec
+from episodestore.settings import EmbeddingSettings
+from episodestore.storage import revising
+
+LONG_SESSION = 5000
+MINE = """
+import sys, time
+from mempalace.convo_miner import mine_convos
+start = time.perf_counter()
+mine_convos(sys.argv[1], sys.argv[2])
+print(time.perf_counter() - start)
+"""
+
+
+@click.command()
+@data_option
+@cache_option
+@click.option("--mempalace", metavar="PYTHON", help='One with mempalace and "tokenizers<1".')
+@click.option("--whole-corpus", is_flag=True, help="Import the scale corpus instead: half an hour.")
+def ingesting(data: Path, cache: Path, mempalace: str | None, whole_corpus: bool) -> None:
+    """Turns a second on LoCoMo beside MemPalace and the bare model, and the cost of an append."""
+    with TemporaryDirectory() as name:
+        if whole_corpus:
+            _import_corpus(data, Path(name))
+            return
+        turns = _write_locomo(data, Path(name, "locomo"))
+        _import_locomo(Path(name), turns)
+        if mempalace:
+            report("MemPalace", {"turns/s": len(turns) / _mine(mempalace, Path(name))})
+        _append(Path(name, "long.db"), turns)
+    whole = corpus.store_of(data, cache)
+    text = sum(len(m["content"].encode()) for _, ms in datasets.scale_sessions(data) for m in ms)
+    size = whole.stat().st_size
+    report("the corpus", {"text MB": text / 1e6, "file MB": size / 1e6, "ratio": size / text})
+
+
+def _write_locomo(data: Path, folder: Path) -> list[datasets.Turn]:
+    """A file a session. MemPalace pairs a user with an assistant, so the roles alternate."""
+    folder.mkdir()
+    everything = []
+    for history in datasets.locomo(data):
+        for session_id, turns in history.sessions.items():
+            roles = ("user", "assistant")
+            messages = [turn | {"role": roles[index % 2]} for index, turn in enumerate(turns)]
+            file = folder / f"{history.user_id}-{session_id}.json"
+            file.write_text(json.dumps(messages, default=str), encoding="utf-8")
+            everything += turns
+    return everything
+
+
+def _import_locomo(folder: Path, turns: list[datasets.Turn]) -> None:
+    settings = EmbeddingSettings()
+    model = shared_embedder(ModelSpec.of(settings), settings.cache_dir)
+    passages = [(f"{turn['name']}: {turn['content']}", 1) for turn in turns]
+    bare = seconds_of(lambda: model.embed_passages(passages, settings.threads))
+    report("the bare model", {"turns/s": len(turns) / bare})
+    describing = []
+
+    def timed(*arguments: object) -> object:
+        start = time.thread_time()
+        description = describe(*arguments)
+        describing.append(time.thread_time() - start)
+        return description
+
+    with EpisodeStore(folder / "ours.db") as store, mock.patch.object(revising, "describe", timed):
+        seconds = seconds_of(lambda: store.ingest(folder / "locomo"))
+        assert store.stats().turns == len(turns)
+    share = sum(describing) / (seconds - sum(describing))
+    report("episodestore", {"turns/s": len(turns) / seconds, "added by describing": share})
+
+
+def _mine(python: str, folder: Path) -> float:
+    """MemPalace runs the same model in float32, from where Chroma would have downloaded it."""
+    source = model_folder("onnx/model.onnx", folder / "models")
+    target = folder / ".cache" / "chroma" / "onnx_models" / "all-MiniLM-L6-v2" / "onnx"
+    target.mkdir(parents=True)
+    for file in [*source.glob("*.json"), source / "onnx" / "model.onnx"]:
+        (target / file.name).write_bytes(file.read_bytes())
+    (target / "vocab.txt").touch()  # Chroma looks for it, and never reads it
+    quiet = {"ANONYMIZED_TELEMETRY": "False", "ORT_DISABLE_TELEMETRY": "1"}
+    output = subprocess.check_output(
+        [python, "-c", MINE, folder / "locomo", folder / "palace"],
+        env=os.environ | quiet | {"HOME": str(folder)},
+        text=True,
+    )
+    return float(output.splitlines()[-1])
+
+
+def _append(path: Path, turns: list[datasets.Turn]) -> None:
+    plain = [turn | {"timestamp": None} for turn in turns]
+    with EpisodeStore(path) as store:
+        store.add_turns("long", plain[:LONG_SESSION])
+        times: dict[str, list[float]] = {"a new session": [], "a long session": []}
+        for number, turn in enumerate(plain[LONG_SESSION : LONG_SESSION + 400]):
+            kind, session = ("a long session", "long") if number % 2 else ("a new session", number)
+            start = time.perf_counter()
+            store.add_turns(str(session), [turn])
+            times[kind].append(1000 * (time.perf_counter() - start))
+    report("adding a turn, ms", {kind: median(each) for kind, each in times.items()})
+
+
+def _import_corpus(data: Path, folder: Path) -> None:
+    file = corpus.write_transcripts(data, folder / "corpus.jsonl")
+    batches: list[tuple[float, int]] = []
+    embed = Embedder.embed_passages
+
+    def counted(model: Embedder, passages: list[tuple[str, int]], threads: int) -> object:
+        batches.append((time.perf_counter(), len(passages)))
+        return embed(model, passages, threads)
+
+    start = time.perf_counter()
+    with EpisodeStore(folder / "corpus.db", config=CONFIG) as store:  # noqa: SIM117
+        with mock.patch.object(Embedder, "embed_passages", counted):
+            turns = store.ingest(file).turns.added
+    seconds = time.perf_counter() - start
+    tenth = len(batches) // 10
+    first, last = (
+        sum(count for _, count in part[:-1]) / (part[-1][0] - part[0][0])
+        for part in (batches[:tenth], batches[-tenth:])
+    )
+    report("seconds until", {"found by keyword": batches[0][0] - start, "done": seconds})
+    report("turns/s", {"overall": turns / seconds, "first tenth": first, "last tenth": last})
+    report("memory", {"peak MB": peak_megabytes()})
