@@ -9,11 +9,11 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from support import BAKING, COMMAND, DATABASE, chat
 
 from episodestore import SearchResult
 from episodestore.config import load_settings
 from episodestore_daemon.services import Launchd
+from support import BAKING, COMMAND, DATABASE, chat
 
 
 @pytest.fixture

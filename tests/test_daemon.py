@@ -6,6 +6,7 @@ import signal
 import time
 
 import pytest
+
 from support import BAKING, DATABASE, TRAVEL, chat, eventually, sessions_in, texts_of
 
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pandas
 import pytest
-from support import BAKING, DATABASE, TRAVEL, chat, texts_of
 
 from episodestore import InvalidInputError, NotFoundError
+from support import BAKING, DATABASE, TRAVEL, chat, texts_of
 
 MAY = datetime(2024, 5, 6, 12, 0, 0, 123000, tzinfo=UTC)
 AWKWARD = ['=HYPERLINK("http://x")', 'two\nlines, "quoted"', "<script>x</script>\u2028"]

@@ -6,6 +6,7 @@ import os
 import uuid
 
 import pytest
+
 from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, texts_of
 
 SESSION = "11111111-2222-4333-8444-555555555555"

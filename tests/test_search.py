@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+
 from support import BAKING, DATABASE, TRAVEL, chat, sessions_in
 
 NOW = datetime(2024, 6, 12, 12, tzinfo=UTC)  # a Wednesday

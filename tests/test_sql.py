@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from support import BAKING, DATABASE, chat, stock_shell
 
 from episodestore import InvalidInputError
+from support import BAKING, DATABASE, chat, stock_shell
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import pytest
-from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, texts_of
 
 from episodestore import EpisodeStoreError, InvalidInputError, NotFoundError, StorageError
+from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, texts_of
 
 NOON = datetime(2024, 5, 6, 12, tzinfo=UTC)
 
