@@ -1,4 +1,4 @@
-"""Short runs of the two soaks, in real processes."""
+"""Short runs of the two soaks, and work that a process leaves undone."""
 
 import json
 import shutil
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from episodestore.importing.sources import Source
+from episodestore_daemon.work import Work
 from support import BAKING, chat, eventually, stock_shell, texts_of
 
 BENCH = Path(__file__).parent.parent / "tools" / "bench"
@@ -55,3 +57,15 @@ def test_the_daemon_stores_what_a_hook_was_cut_off_from(store, cli, db_path, tmp
     cli.start("watch", tmp_path / "inbox")
     eventually(lambda: store.stats().sessions == 2)
     assert texts_of(store, "unwatched") == list(BAKING)
+
+
+def test_the_daemon_commits_the_text_of_a_burst_before_it_embeds_any(store, tmp_path):
+    work = Work(store._core)
+    for number in range(5):
+        (file := tmp_path / f"{number}.json").write_text(json.dumps(chat(f"Question {number}?")))
+        work.add(Source(file, "default"), file.stat().st_size)
+    while store.stats().turns < 5:
+        assert work.step() and store.stats().embedded_episodes == 0
+    while work.step():
+        pass
+    assert store.stats().embedded_episodes == 5

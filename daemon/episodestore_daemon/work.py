@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,6 +19,7 @@ from episodestore.storage import backlog, files, users
 log = logging.getLogger(__name__)
 
 SMALL_FILE_BYTES = 1_000_000
+MOST_EMBEDDED_AHEAD = 16
 REPORT_SECONDS = 10
 CATCH_UP_SECONDS = 1
 
@@ -25,7 +27,8 @@ CATCH_UP_SECONDS = 1
 @dataclass
 class Job:
     source: Source
-    priority: tuple[bool, int]
+    is_small: bool
+    arrival: int
     steps: Iterator[None] | None = None
     is_due_again: bool = False
 
@@ -35,6 +38,8 @@ class Work:
         self._core = core
         self._jobs: dict[Path, Job] = {}
         self._arrivals = count()
+        # Sessions with too few new turns to keep them waiting behind a big import.
+        self._small_news: deque[int] = deque(maxlen=MOST_EMBEDDED_AHEAD)
         self._catching_up: Iterator[None] | None = None
         self._catch_up_at = 0.0
         self._embedded = 0
@@ -44,13 +49,17 @@ class Work:
         if job := self._jobs.get(source.path):
             job.is_due_again = job.steps is not None
         else:
-            self._jobs[source.path] = Job(source, (size < SMALL_FILE_BYTES, next(self._arrivals)))
+            self._jobs[source.path] = Job(source, size < SMALL_FILE_BYTES, next(self._arrivals))
 
     def step(self) -> bool:
         """Returns whether there was anything to do. A step that fails is tried again."""
-        if not self._jobs:
+        job = max(self._jobs.values(), key=lambda job: (job.is_small, job.arrival), default=None)
+        if self._small_news and not (job and job.is_small):
+            if next(finishing.in_steps(self._core, self._small_news[-1]), None) is None:
+                self._small_news.pop()
+            return True
+        if not job:
             return self._catch_up_on_hooks() or self._embed_a_batch()
-        job = max(self._jobs.values(), key=lambda job: job.priority)
         steps, job.steps = job.steps or self._import(job.source), None
         for _ in steps:
             job.steps = steps
@@ -82,10 +91,8 @@ class Work:
             log.warning("Could not read %s", error)
         if added := tally.turns["added"]:
             log.info("Read %s: %d new %s", source.name, added, "turn" if added == 1 else "turns")
-        if 0 < added <= backlog.BATCH_TURNS:  # too few to keep waiting behind a big import
-            for session_key in tally.session_keys:
-                for _ in finishing.in_steps(self._core, session_key):
-                    yield
+        if 0 < added <= backlog.BATCH_TURNS:
+            self._small_news += tally.session_keys
 
     def _drop_fault_of(self, source: Source) -> None:
         """A file that is gone takes nothing with it but its place among the failures."""
