@@ -17,7 +17,9 @@ class Core:
         self.settings = settings
         self.cleaner = Cleaner(settings)
         self.model = Model(settings.embedding)
-        self.database = Database(settings.store.path, settings.store.lock_timeout_seconds)
+        self.database = Database(
+            settings.store.path, settings.store.lock_timeout_seconds, settings.changes.keep
+        )
 
     @contextmanager
     def reading_as(self, user_id: str) -> Iterator[tuple[apsw.Connection, int]]:

@@ -59,14 +59,14 @@ def _messages_in(core: Core, line: bytes) -> list[Message]:
     except (ValueError, RecursionError) as error:
         cause = error.msg if isinstance(error, json.JSONDecodeError) else error
         raise InvalidInputError(f"this is not one line of JSON ({cause})") from error
-    return writing._messages(core, value if isinstance(value, list) else [value])
+    return writing.checked_messages(core, value if isinstance(value, list) else [value])
 
 
 def _commit(core: Core, change: SessionChange, messages: list[Message]) -> tuple[int, int]:
     """Returns the session's key, and how many turns were new or had grown."""
     with core.database.writing() as db:
         key = change.apply(db)
-        new, grown = writing._sort_out(db, key, messages)
+        new, grown = writing.sort_out(db, key, messages)
         if new:
             appending.append_turns(db, key, new, core.settings.episodes)
     return key, len(new) + len(grown)

@@ -83,7 +83,7 @@ class UserStore:
         tally = Tally()
         sources = ingesting.find_sources(self._core.settings, path, self._user_id, project, tally)
         ingesting.import_all(self._core, sources, tally)
-        finishing.finish(self._core)
+        finishing.finish_user(self._core, self._user_id)
         return tally.report()
 
     def get_recent(self, limit: int = 10) -> list[Episode]:

@@ -60,13 +60,13 @@ class SessionChange:
 def add_episode(
     core: Core, change: SessionChange, given_turns: object, metadata: object
 ) -> Episode:
-    messages = _messages(core, given_turns)
+    messages = checked_messages(core, given_turns)
     own_metadata = core.cleaner.metadata(arguments.json_object(metadata, "metadata"))
     if not messages:
         raise InvalidInputError("turns must hold at least one turn with text")
     with core.database.writing() as db:
         session_key = change.apply(db)
-        new, _ = _sort_out(db, session_key, messages)
+        new, _ = sort_out(db, session_key, messages)
         if new:
             key = appending.append_episode(db, session_key, new, own_metadata)
         else:  # the call is a repeat, as after a timeout
@@ -78,11 +78,11 @@ def add_episode(
 
 
 def add_turns(core: Core, change: SessionChange, given_turns: object) -> list[Episode]:
-    if not (messages := _messages(core, given_turns)):
+    if not (messages := checked_messages(core, given_turns)):
         return []
     with core.database.writing() as db:
         key = change.apply(db)
-        new, touched = _sort_out(db, key, messages)
+        new, touched = sort_out(db, key, messages)
         tail = episodes.last_of(db, key)
         if new:
             start = sessions.column(db, key, "next_position")
@@ -113,12 +113,12 @@ def end_session(core: Core, change: SessionChange) -> Session:
     return ended
 
 
-def _messages(core: Core, given_turns: object) -> list[Message]:
+def checked_messages(core: Core, given_turns: object) -> list[Message]:
     messages = incoming.to_messages(given_turns, core.settings.store.zone)
     return [message for message in map(core.cleaner.message, messages) if not message.is_empty]
 
 
-def _sort_out(
+def sort_out(
     db: apsw.Connection, session_key: int, messages: list[Message]
 ) -> tuple[list[Message], list[int]]:
     """Extend the turns that have grown. Returns the new messages, and the grown ones' positions."""

@@ -135,6 +135,17 @@ def test_a_cursor_expires_only_when_its_own_changes_were_dropped(store, first, d
     assert told(store.changes()) == [("added", first.id)]
 
 
+def test_the_setting_bounds_the_feed(open_store):
+    store = open_store(changes={"keep": 3})
+    store.add_episode("s1", chat(*DATABASE))
+    cursor = newest_cursor(store)
+    for number in range(4):
+        store.update_session("s1", project=str(number))
+    assert len(store.sql("SELECT * FROM stored_changes")) == 3
+    with pytest.raises(ExpiredCursorError):
+        store.changes(after=cursor)
+
+
 def test_a_consumer_that_falls_behind_while_following_is_told(store, first, db_path):
     following = store.changes(after=newest_cursor(store), follow=True)
     store.add_episode("s2", chat(*BAKING))

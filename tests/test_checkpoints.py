@@ -69,3 +69,21 @@ def test_a_wrong_argument_is_named_and_stores_nothing(store, wrong):
     with pytest.raises(InvalidInputError, match=next(iter(wrong))):
         store.checkpoint("s", **wrong)
     assert store.get_sessions() == []
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_records_do_not_split_a_transcript_that_has_no_ids(store, tmp_path, forgotten):
+    path, lines, expected = tmp_path / "chat.txt", [], []
+    for texts in (DATABASE, BAKING, TRAVEL):
+        lines += [f"{turn['role']}: {turn['content']}" for turn in chat(*texts)]
+        path.write_text("\n".join(lines))
+        store.ingest(path)
+        record = store.checkpoint("chat")
+        expected += texts if forgotten else [*texts, record.turns[0].content]
+        if forgotten:
+            store.forget(user_id="default", episode_id=record.id)
+    path.write_text("\n".join(lines) + " Enjoy!")
+    store.ingest(path)
+    expected[expected.index(TRAVEL[3])] += " Enjoy!"
+    assert texts_of(store, "chat") == expected
+    assert store.stats().sessions == 1

@@ -119,6 +119,19 @@ def test_a_locked_file_gets_a_note_with_a_path_and_no_text(agent, store, core, d
     assert store.get_sessions()[0].ended_at and not note.exists()
 
 
+def test_search_and_ingest_catch_up_unless_the_file_is_locked(agent, store, cli, db_path, tmp_path):
+    search = ("search", "neo4j", "--mode", "keyword")
+    with closing(apsw.Connection(str(db_path))) as other:
+        other.execute("BEGIN IMMEDIATE")
+        agent.say(*DATABASE).hook()
+        assert cli.json(*search) == []
+    eventually(lambda: cli.json(*search))
+    agent.say(*BAKING)
+    (tmp_path / "empty").mkdir()
+    cli("ingest", tmp_path / "empty")
+    assert texts_of(store, agent.id) == [*DATABASE, *BAKING]
+
+
 def test_a_long_transcript_is_finished_by_several_readers(agent, store, core):
     said = [f"Step {number}: {DATABASE[number % 4] * 20}" for number in range(1200)]
     agent.say(*said).hook()

@@ -34,7 +34,7 @@ def chatgpt_export(**conversations):
             content = {"content_type": "text", "parts": [turn["content"]]}
             message = {"id": node, "author": {"role": turn["role"]}, "content": content}
             mapping[node], parent = {"id": node, "parent": parent, "message": message}, node
-        return {"id": name * 32, "title": name, "create_time": 1.7e9, "mapping": mapping}
+        return {"id": name, "title": name, "create_time": 1.7e9, "mapping": mapping}
 
     return json.dumps([tree(name, messages) for name, messages in conversations.items()])
 

@@ -4,6 +4,7 @@ The step may be stopped anywhere and run by several processes at once. It embeds
 transaction, and reads again inside one what is then left to do.
 """
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -14,11 +15,27 @@ from episodestore.errors import StorageError
 from episodestore.finishing import pictures
 from episodestore.storage import backlog
 
+log = logging.getLogger(__name__)
+
 
 def finish(core: Core, session_key: int | None = None) -> None:
-    """Finish one session, or all. Returns with work left only if the model is missing."""
-    for _ in in_steps(core, session_key):
-        pass
+    """Finish one session, or all, unless the model is missing or the file has a fault.
+
+    It does not raise: its caller's text is committed, and a retry would store it twice.
+    """
+    try:
+        for _ in in_steps(core, session_key):
+            pass
+    except StorageError as error:
+        log.warning("%s. The text is stored, and its vectors follow later.", error)
+
+
+def finish_user(core: Core, user_id: str) -> None:
+    """One user's import never waits for another's."""
+    with core.reading_as(user_id) as (db, user_key):
+        own, others = backlog.sessions_waiting(db, user_key)
+    for session_key in own if others else [None]:  # all at once makes fuller batches
+        finish(core, session_key)
 
 
 def finish_briefly(core: Core, seconds: float) -> None:

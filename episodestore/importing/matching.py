@@ -60,15 +60,15 @@ def _opening_alike(
 
 
 def _one_begins_the_other(db: apsw.Connection, key: int, messages: Sequence[Message]) -> bool:
-    known = recognising.first_digests(db, key, len(messages))
-    if not known:
+    by_position = recognising.first_digests(db, key, len(messages))
+    if not (known := list(by_position.values())):
         return True
     if known[:-1] != [turns.digest_of(message) for message in messages[: len(known) - 1]]:
         return False
-    last, its_twin = recognising.at(db, key, len(known) - 1), messages[len(known) - 1]
+    last, its_twin = recognising.at(db, key, max(by_position)), messages[len(known) - 1]
     if known[-1] == turns.digest_of(its_twin):
         return True
-    grew = last and len(known) == _length(db, key) and last.is_start_of(its_twin)
+    grew = last and recognising.is_last(db, key, last.position) and last.is_start_of(its_twin)
     is_older_copy = last and len(known) == len(messages) and last.starts_with(its_twin)
     return bool(grew or is_older_copy)
 
@@ -77,8 +77,9 @@ def _overlaps(db: apsw.Connection, key: int, messages: Sequence[Message]) -> boo
     """Whether a conversation with the same weak id is this one after edits, and no namesake."""
     shared = set()
     for message in messages:
-        if has_unique_id(message) and recognising.versions_of(db, key, message.id or ""):
-            return True
+        for known in recognising.versions_of(db, key, message.id) if message.id else ():
+            if has_unique_id(message) or known.is_start_of(message):
+                return True
         if recognising.positions_of(db, key, fingerprint := turns.digest_of(message), 0):
             shared.add(fingerprint)
     return len(shared) >= max(2, min(len(messages), _length(db, key)) / 2)

@@ -44,7 +44,7 @@ class Alignment:
                 position = self._by_id(db, session_key, message, changes)
             elif session_key:
                 is_last = message is messages[-1]
-                position = self._by_words(db, session_key, message, changes, end, is_last)
+                position = self._by_words(db, session_key, message, changes, is_last)
             if position is None:
                 position = end + len(changes.new)
                 changes.new.append(message)
@@ -86,7 +86,6 @@ class Alignment:
         session_key: int,
         message: Message,
         changes: Changes,
-        end: int,
         is_last: bool,
     ) -> int | None:
         same = recognising.positions_of(db, session_key, turns.digest_of(message), self.start)
@@ -95,7 +94,7 @@ class Alignment:
         known = recognising.at(db, session_key, self.following)
         if not known or known.position in self.used:
             return None
-        if known.position == end - 1 and known.is_start_of(message):
+        if known.is_start_of(message) and recognising.is_last(db, session_key, known.position):
             changes.note_growth(known, message)
             return known.position
         return known.position if is_last and known.starts_with(message) else None

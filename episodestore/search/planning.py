@@ -90,9 +90,9 @@ def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Op
         or scope.count(db, at_most=few + 1) <= few
     ):
         return ["everything"]
-    names = ["best_worded"]
-    if query.vector and vector_index.exists(db):
-        names.append("nearest")
+    if query.vector and not vector_index.exists(db):  # as after `backup --plain`
+        return ["everything"]
+    names = ["best_worded", "nearest"] if query.vector else ["best_worded"]
     if options.recency_weight > 0.5:  # a weak new match may now beat the strongest old one
         names += ["newest", "newest_worded"]
     return names

@@ -23,7 +23,7 @@ _samples: dict[tuple[object, ...], list[int]] = {}
 def holding(db: apsw.Connection, user_key: int, vector: QueryVector, count: int) -> int:
     """A Hamming distance within which `count` episodes lie, all but surely."""
     total = users.episode_count(db, user_key)
-    if total < LEAST_EPISODES or not vector_index.exists(db):
+    if total < LEAST_EPISODES:
         return UNBOUNDED
     # A sample lasts until the user has grown or shrunk by a tenth.
     identity = (db.filename, user_key, vector.spec, round(math.log(total, 1.1)))

@@ -48,6 +48,18 @@ def has_work(db: apsw.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM stored_episodes WHERE pending LIMIT 1").get)
 
 
+def sessions_waiting(db: apsw.Connection, user_key: int) -> tuple[list[int], int]:
+    """This user's sessions with pending work, the newest first, and how many others have some."""
+    rows = list(
+        db.execute(
+            """SELECT DISTINCT session_key, user_key FROM stored_episodes
+               INDEXED BY pending_episodes WHERE pending ORDER BY session_key DESC"""
+        )
+    )
+    own = [session_key for session_key, owner in rows if owner == user_key]
+    return own, len(rows) - len(own)
+
+
 def next_run(db: apsw.Connection, session_key: int) -> list[Span]:
     """A session's first few pending episodes."""
     first = episodes.first_pending(db, session_key)

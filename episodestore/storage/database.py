@@ -25,9 +25,10 @@ _paused: "list[Database]" = []
 
 
 class Database:
-    def __init__(self, path: Path, lock_timeout: float) -> None:
+    def __init__(self, path: Path, lock_timeout: float, changes_kept: int | None = None) -> None:
         self.path = path
         self.lock_timeout = lock_timeout
+        self._changes_kept = changes_kept
         self._idle: list[apsw.Connection] = []
         self._lent = 0
         self._closed = False
@@ -59,6 +60,12 @@ class Database:
         """Takes the lock at once: a deferred transaction can fail half-way, timeout or not."""
         with self.connection() as db, _transaction(db, "BEGIN IMMEDIATE"):
             yield db
+            if self._changes_kept:  # triggers write the feed, and they cannot read a setting
+                db.execute(
+                    """DELETE FROM stored_changes
+                       WHERE number <= (SELECT max(number) FROM stored_changes) - ?""",
+                    (self._changes_kept,),
+                )
         if time.monotonic() >= self._trim_at and wal.is_oversized(self.path.resolve()):
             with suppress(StorageError):  # the write itself has succeeded
                 if not self.truncate_wal(TRIM_WAIT_SECONDS):

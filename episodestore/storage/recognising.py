@@ -12,6 +12,10 @@ from episodestore.times import to_ms
 
 KNOWN = """(SELECT session_key, position, digest FROM stored_turns
             UNION ALL SELECT session_key, position, digest FROM forgotten_turns)"""
+# A session's turns without its checkpoint records, which no transcript holds.
+TOLD = f"""(SELECT position, digest FROM {KNOWN} WHERE session_key = :session
+            AND position NOT IN (SELECT position FROM checkpoint_turns
+                                 WHERE session_key = :session))"""
 OPENING_CHARACTERS = 12
 
 
@@ -65,12 +69,21 @@ def positions_of(db: apsw.Connection, session_key: int, turn_digest: int, start:
     return [position for (position,) in rows]
 
 
-def first_digests(db: apsw.Connection, session_key: int, count: int) -> list[int]:
+def first_digests(db: apsw.Connection, session_key: int, count: int) -> dict[int, int]:
+    """By position, in order."""
     rows = db.execute(
-        f"SELECT digest FROM {KNOWN} WHERE session_key = ? AND position < ? ORDER BY position",
-        (session_key, count),
+        f"SELECT position, digest FROM {TOLD} ORDER BY position LIMIT :count",
+        {"session": session_key, "count": count},
     )
-    return [turn_digest for (turn_digest,) in rows]
+    return dict(rows)
+
+
+def is_last(db: apsw.Connection, session_key: int, position: int) -> bool:
+    later = db.execute(
+        f"SELECT 1 FROM {TOLD} WHERE position > :position LIMIT 1",
+        {"session": session_key, "position": position},
+    )
+    return not later.get
 
 
 def sessions_with(

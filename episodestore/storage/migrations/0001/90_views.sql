@@ -40,3 +40,8 @@ CREATE VIEW files AS
 SELECT f.path, u.id AS user_id, f.format, f.status, f.error,
        strftime('%Y-%m-%dT%H:%M:%fZ', f.updated_at / 1000.0, 'unixepoch') AS updated_at
 FROM stored_files f JOIN stored_users u ON u.key = f.user_key;
+
+CREATE VIEW changes AS
+SELECT number, kind, user_id, session_id, episode_id,
+       strftime('%Y-%m-%dT%H:%M:%fZ', changed_at / 1000.0, 'unixepoch') AS changed_at
+FROM stored_changes;
