@@ -13,7 +13,7 @@ from dataclasses import replace
 from episodestore.core import Core
 from episodestore.errors import StorageError
 from episodestore.finishing import pictures
-from episodestore.storage import backlog
+from episodestore.storage import backlog, keyword_index
 
 log = logging.getLogger(__name__)
 
@@ -63,9 +63,10 @@ def in_steps(
             continue
         with core.database.reading() as db:
             batch = backlog.next_batch(db, session_key, batch_turns)
-            if not batch.session_keys:
-                return
-            spec = core.model.spec(db)
+            spec = core.model.spec(db) if batch.session_keys else None
+        if not spec:
+            yield from _merge_keywords(core, one_step=session_key is not None)
+            return
         if not (embedder := core.model.load_if_possible(spec)):
             return
         # Imported late, so that a store with nothing pending never loads numpy.
@@ -76,3 +77,15 @@ def in_steps(
             if core.model.claim(db, spec):
                 store_batch(db, batch, vectors, core.settings.episodes)
         yield len(batch.unembedded)
+
+
+def _merge_keywords(core: Core, *, one_step: bool) -> Iterator[int]:
+    while True:
+        with core.database.reading() as db:
+            if not keyword_index.needs_merging(db):
+                return
+        with core.database.writing() as db:
+            keyword_index.merge_some(db)
+        yield 0
+        if one_step:  # a caller who added a turn is waiting
+            return

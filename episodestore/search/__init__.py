@@ -98,7 +98,4 @@ class Search:
             spec = self._core.model.spec(db)
         if not (embedder := self._core.model.load_if_possible(spec)):
             return None
-        from episodestore.embedding.vectors import to_bits, to_int8
-
-        floats = embedder.embed_query(self._text)
-        return QueryVector(spec, to_int8(floats), to_bits(floats))
+        return QueryVector(spec, lambda: embedder.embed_query(self._text))

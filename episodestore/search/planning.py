@@ -139,4 +139,4 @@ def _sessions_by_order(
                             WHERE e.session_key = s.key AND {scope.conditions})
               ORDER BY s.started_at {direction}, s.key {direction} LIMIT :count OFFSET :skipped"""
     place = {"now": to_ms(options.now), "count": last - first + 1, "skipped": first - 1}
-    return [key for (key,) in Statement(sql, scope.values | place).run(db)]
+    return [key for (key,) in Statement(sql, scope.values | place).rows(db)]

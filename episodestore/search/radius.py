@@ -5,6 +5,8 @@ passes over almost none, which leaves just the scan.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import apsw
 
@@ -20,7 +22,9 @@ UNBOUNDED = 1 << 20
 _samples: dict[tuple[object, ...], list[int]] = {}
 
 
-def holding(db: apsw.Connection, user_key: int, vector: QueryVector, count: int) -> int:
+def holding(
+    db: apsw.Connection, user_key: int, vector: QueryVector, count: int
+) -> int | Callable[[], int]:
     """A Hamming distance within which `count` episodes lie, all but surely."""
     total = users.episode_count(db, user_key)
     if total < LEAST_EPISODES:
@@ -34,9 +38,12 @@ def holding(db: apsw.Connection, user_key: int, vector: QueryVector, count: int)
         if len(_samples) >= MOST_SAMPLES_KEPT:
             _samples.clear()
         _samples[identity] = sample
-    query = int.from_bytes(vector.bits)
-    distances = sorted((bits ^ query).bit_count() for bits in sample)
     # Of the sample, so many are expected among the nearest. Allow for far more.
     expected = count * len(sample) / total
     rank = math.ceil(expected + 3 * math.sqrt(expected)) + 1
-    return distances[rank] if rank < len(distances) else UNBOUNDED
+    return partial(_distance_of_rank, sample, vector, rank) if rank < len(sample) else UNBOUNDED
+
+
+def _distance_of_rank(sample: list[int], vector: QueryVector, rank: int) -> int:
+    query = int.from_bytes(vector.bits())
+    return sorted((bits ^ query).bit_count() for bits in sample)[rank]

@@ -2,7 +2,7 @@
 
 from episodestore import arguments
 from episodestore.core import Core
-from episodestore.embedding.vectors import blend, to_bits, to_int8
+from episodestore.embedding.vectors import blend
 from episodestore.records import SearchResult
 from episodestore.search import weighing
 from episodestore.search.options import Options
@@ -22,8 +22,7 @@ def related(core: Core, user_id: str, episode_id: object, top_k: object) -> list
         by_position = vector_index.of_turns(db, session_key, first, last)
         vector = None
         if windows := [window for windows in by_position.values() for window in windows]:
-            floats = blend(windows)
-            vector = QueryVector(core.model.spec(db), to_int8(floats), to_bits(floats))
+            vector = QueryVector(core.model.spec(db), lambda: blend(windows))
         terms = weighing.weigh(db, user_key, terms_of(" ".join(episode.keywords)))
         query = Query(terms, vector, None)
         options = Options.checked(core.settings, 0, top_k, {"exclude_session": episode.session_id})

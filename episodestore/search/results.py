@@ -12,7 +12,7 @@ from episodestore.storage import lookup
 def read_results(db: apsw.Connection, statement: Statement, query: Query) -> list[SearchResult]:
     highlighter = Highlighter(query.terms)
     results = []
-    for _, score, relevance, vector, keyword, recency, key, closest_position in statement.run(db):
+    for _, score, relevance, vector, keyword, recency, key, closest_position in statement.rows(db):
         episode = lookup.episode(db, key)
         results.append(
             SearchResult(

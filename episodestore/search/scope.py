@@ -74,7 +74,7 @@ class Scope:
         if self.is_loose:
             return min(at_most, users.episode_count(db, self.values["user"]))
         sql = f"SELECT count(*) FROM ({self.keys} LIMIT :at_most)"
-        return int(Statement(sql, self.values | {"at_most": at_most}).run(db).get)
+        return int(Statement(sql, self.values | {"at_most": at_most}).rows(db)[0][0])
 
     def excluded_episodes(self, db: apsw.Connection) -> int:
         if LOOSE_FILTER not in self.filters:

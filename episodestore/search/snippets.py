@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 
-from episodestore.records import Episode, Turn
+from episodestore.records import Episode
 from episodestore.search.terms import Phrase
 from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import keyword_text
@@ -13,12 +14,16 @@ from episodestore.storage import keyword_text
 WIDTH = 220
 LEAD = 50  # how much is shown before the first word that matched
 MOST_HITS_A_TERM = 20
+CLOSEST_TURN_BONUS = 0.25
+NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 ENDINGS = re.compile(r"(?<=[a-z]{3})(?:ations?|ings?|ions?|ies|ied|ed|es|ly|[esy])$")
 
 
 class Highlighter:
     def __init__(self, terms: Sequence[WeighedTerm]) -> None:
+        terms = [each for each in terms if each.share]
         self._shares = [each.share for each in terms]
+        self._whole_share = sum(self._shares)
         self._patterns = [
             re.compile("|".join(map(_pattern, each.term.spellings))) for each in terms
         ]
@@ -26,24 +31,31 @@ class Highlighter:
     def snippet(self, episode: Episode, closest_position: int | None) -> str:
         """The stretch with the most of the query's words, or else the turn closest in meaning."""
 
-        def merit(turn: Turn) -> tuple[float, int, Turn]:
-            weight, start = self._densest(turn.content, WIDTH)
+        best, passage = 0.0, None
+        for turn in sorted(episode.turns, key=lambda turn: turn.position != closest_position):
             # A stray word or two say less than the meaning does.
-            return weight + 0.25 * (turn.position == closest_position), start, turn
-
-        weight, start, turn = max(map(merit, episode.turns), key=lambda found: found[0])
-        return _excerpt(turn.content, start, WIDTH) if weight else episode.summary
+            head_start = CLOSEST_TURN_BONUS * (turn.position == closest_position)
+            text = turn.content or "\n".join(i.caption or i.text or "" for i in turn.images)
+            weight, start = self._densest(text, WIDTH, to_beat=best - head_start)
+            if weight + head_start > best:
+                best, passage = weight + head_start, (text, start)
+        return _excerpt(*passage, WIDTH) if passage else episode.summary
 
     def excerpt(self, text: str, width: int) -> str:
         return text if len(text) <= width else _excerpt(text, self._densest(text, width)[1], width)
 
-    def _densest(self, text: str, width: int) -> tuple[float, int]:
-        plain = text.lower() if text.isascii() else text.translate(_FOLDING)
+    def _densest(self, text: str, width: int, to_beat: float = 0) -> tuple[float, int]:
+        """The weight of the terms in the text's best stretch, and where that starts."""
+        if self._whole_share <= to_beat:
+            return 0, 0
+        plain = _plain(text)
         hits = sorted(
             (found.start(), index)
             for index, pattern in enumerate(self._patterns)
-            for found, _ in zip(pattern.finditer(plain), range(MOST_HITS_A_TERM), strict=False)
+            for found in islice(pattern.finditer(plain), MOST_HITS_A_TERM)
         )
+        if sum(self._shares[term] for term in {term for _, term in hits}) <= to_beat:
+            return 0, 0
         best = (0.0, 0)
         for number, (start, _) in enumerate(hits):
             near = {
@@ -54,21 +66,17 @@ class Highlighter:
         return best
 
 
-class _Folding(dict[int, str]):
+def _plain(text: str) -> str:
     """Lower case without accents, one character for one, so that places stay the same."""
-
-    def __missing__(self, code: int) -> str:
-        self[code] = _fold(chr(code))
-        return self[code]
-
-
-_FOLDING = _Folding()
+    if not text.isascii():
+        text = NOT_ASCII.sub(lambda found: _fold(found[0]), text)
+    return text.lower()
 
 
+@lru_cache(maxsize=4096)
 def _fold(character: str) -> str:
-    parts = unicodedata.normalize("NFKD", character.lower())
-    is_accented = len(parts) > 1 and all(unicodedata.combining(mark) for mark in parts[1:])
-    return parts[0] if len(parts) == 1 or is_accented else character
+    parts = unicodedata.normalize("NFKD", character)
+    return parts[0] if all(map(unicodedata.combining, parts[1:])) else character
 
 
 @lru_cache(maxsize=1024)
@@ -77,7 +85,7 @@ def _stem(word: str) -> str:
     for sign in ("++", "#"):
         if (name := word.removesuffix(keyword_text.spell_sign("", sign))) not in (word, ""):
             return re.escape(name + sign)
-    stem = ENDINGS.sub("", word.translate(_FOLDING))
+    stem = ENDINGS.sub("", _plain(word))
     is_doubled = len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha()  # as in "running"
     stem = re.escape(stem[:-1] if is_doubled else stem)
     # A short word inside another is chance; a long one is part of an identifier.

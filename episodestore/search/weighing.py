@@ -11,7 +11,7 @@ from episodestore.search.terms import Term
 from episodestore.storage import users
 
 # Past this many hits a term is common, and the rest of its count is estimated.
-MOST_HITS_COUNTED = 1000
+MOST_HITS_COUNTED = 500
 # In a store of two episodes no word is rare. These imagined ones hold none of the query's words.
 IMAGINED_EPISODES = 10
 # A word that the user never used counts against every match, but less than a rare word missed.

@@ -66,6 +66,8 @@ def connect(path: Path, lock_timeout: float, *, read_only: bool = False) -> apsw
         db.pragma("temp_store", "memory")  # users' words never reach a temporary file
         db.pragma("journal_size_limit", WAL_LIMIT_BYTES)
         db.pragma("cache_size", -32_000)
+        # Or a statement is planned afresh for each set of values, which costs a search 2 ms.
+        db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     except BaseException:
         db.close()
         raise

@@ -14,6 +14,8 @@ from episodestore.storage.turns import StoredTurn
 # How much of the turn before an episode is indexed with it, so that a question finds its answer.
 OVERLAP_CHARACTERS = 400
 EPISODES_AT_ONCE = 1000
+MERGE_GROWTH, LEAST_TURNS_TO_MERGE = 1.1, 5000
+MERGE_PAGES = 500
 
 
 class Document(NamedTuple):
@@ -92,6 +94,28 @@ def index_all(db: apsw.Connection, keys: Sequence[int]) -> None:
             own_turns = turns.between(db, session_key, span.first, span.last)
             documents[key] = document_of(db, session_key, span, own_turns)
         replace(db, {}, documents)
+
+
+def needs_merging(db: apsw.Connection) -> bool:
+    """Whether so much has been added since the last full merge that another would pay."""
+    merged_at = facts.get(db, "keywords_merged_at") or 0
+    return bool(_newest_turn(db) > MERGE_GROWTH * merged_at + LEAST_TURNS_TO_MERGE)
+
+
+def merge_some(db: apsw.Connection) -> None:
+    """One short step towards an index of a single segment, which is a third quicker to search."""
+    # A negative number of pages starts such a merge, and a positive one carries it on.
+    pages = MERGE_PAGES if facts.get(db, "keywords_merging") else -MERGE_PAGES
+    changes = db.total_changes()
+    db.execute("INSERT INTO episodes_fts (episodes_fts, rank) VALUES ('merge', ?)", (pages,))
+    is_done = db.total_changes() - changes < 2
+    facts.put(db, "keywords_merging", not is_done)
+    if is_done:
+        facts.put(db, "keywords_merged_at", _newest_turn(db))
+
+
+def _newest_turn(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT max(key) FROM stored_turns").get or 0)
 
 
 def _ending(text: str) -> str:

@@ -18,3 +18,5 @@ CREATE VIRTUAL TABLE episodes_fts USING fts5 (
     content = '',
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 );
+-- Merge segments in twos, not fours: a search looks each word up in every one.
+INSERT INTO episodes_fts (episodes_fts, rank) VALUES ('automerge', 2);
