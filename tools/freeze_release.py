@@ -1,0 +1,136 @@
+"""Record what a release promises: its public surface, and a store in its format.
+
+Run it when the surface grows or a migration is added. It only ever adds to what is recorded.
+
+    python tools/freeze_release.py
+"""
+
+import inspect
+import io
+import json
+import lzma
+import sys
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import anyio
+import click
+import mcp
+from PIL import Image
+
+import episodestore
+import episodestore.qdrant
+from episodestore import EpisodeStore
+from episodestore.cli import main
+from episodestore.config import FIELDS
+from episodestore.storage.schema import FORMAT_VERSION
+
+RELEASED = Path(__file__).parents[1] / "tests" / "released"
+SURFACE = RELEASED / "surface.txt"
+VIEWS = ("sessions", "episodes", "turns", "files", "topics", "topic_episodes", "changes")
+MADE_BY_CALLERS = (EpisodeStore, episodestore.qdrant.QdrantMirror)
+USERS = ("default", "Zoë")
+
+
+def surface(store: EpisodeStore, mcp_command: list[str]) -> set[str]:
+    """One line for each thing that a program may rely on."""
+    lines = {f"setting {name}" for name in FIELDS}
+    for module in (episodestore, episodestore.qdrant):
+        for name in module.__all__:
+            lines.update(_of_class(f"{module.__name__}.{name}", getattr(module, name)))
+    lines.update(_of_command("episode-store", main))
+    for view in VIEWS:
+        lines.update(f"column {view}.{c['name']}" for c in store.sql(f"PRAGMA table_info({view})"))
+    for tool in anyio.run(_tools_of, mcp_command):
+        lines.add(f"tool {tool.name}")
+        lines.update(f"tool {tool.name} {name}" for name in tool.input_schema["properties"])
+    return lines
+
+
+def _of_class(name: str, kind: type) -> Iterator[str]:
+    yield f"class {name}"
+    keys = (
+        [f.name for f in fields(kind)]
+        if is_dataclass(kind)
+        else vars(kind).get("__optional_keys__", ())
+    )
+    yield from (f"field {name}.{key}" for key in keys)
+    for member, value in vars(kind).items():
+        is_public = not member.startswith("_") or (member == "__init__" and kind in MADE_BY_CALLERS)
+        if is_public and inspect.isfunction(value):
+            yield f"call {name}.{member}"
+            for place, each in enumerate(list(inspect.signature(value).parameters.values())[1:], 1):
+                how = f"#{place}" if each.kind == each.POSITIONAL_OR_KEYWORD else "keyword"
+                default = "" if each.default is each.empty else f"={each.default!r}"
+                yield f"call {name}.{member} {how} {each.name}{default}"
+
+
+def _of_command(name: str, command: click.Command) -> Iterator[str]:
+    yield f"command {name}"
+    for parameter in command.params:
+        yield from (f"command {name} {flag}" for flag in parameter.opts)
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for inner in command.list_commands(context):
+            yield from _of_command(f"{name} {inner}", command.get_command(context, inner))
+
+
+async def _tools_of(command: list[str]) -> list[Any]:
+    server = mcp.StdioServerParameters(command=command[0], args=command[1:])
+    async with mcp.Client(server) as client:
+        return (await client.list_tools()).tools
+
+
+def contents(store: EpisodeStore) -> dict[str, Any]:
+    return {user: json.loads(store.export(user_id=user))["sessions"] for user in USERS}
+
+
+def _fill(store: EpisodeStore) -> None:
+    """A little of everything that a file can hold."""
+    picture = io.BytesIO()
+    Image.new("RGB", (8, 8), "teal").save(picture, "PNG")
+    said = [
+        "How do I connect to Neo4j from Python?",
+        "Install the neo4j driver and open a session on the bolt port.",
+        "I need a recipe for sourdough bread with a crisp crust.",
+        "Mix flour, water, salt and starter, and bake it in a hot Dutch oven.",
+    ]
+    turns = [
+        {"role": ("user", "assistant")[n % 2], "content": text, "id": f"m{n}", "timestamp": 1.7e9}
+        for n, text in enumerate(said)
+    ]
+    shown = {
+        "role": "user",
+        "name": "Zoë",
+        "content": "数据库 swatch",
+        "images": [picture.getvalue()],
+    }
+    for user in USERS:
+        store.add_turns("s", turns, user_id=user, project="p", title="T", metadata={"n": 1})
+    store.add_episode("s", [shown], {"topic": "paint"}, user_id=USERS[1])
+    store.checkpoint("s", quality_score=0.5, note="halfway")
+    store.end_session("s")
+    store.add_turns("gone", [{"role": "user", "content": "A regrettable remark."}])
+    store.forget(user_id="default", session_id="gone")
+
+
+def freeze() -> None:
+    RELEASED.mkdir(exist_ok=True)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "store.db")
+        with EpisodeStore(path, config={"images": {"ocr": False}}) as store:
+            _fill(store)
+            held = contents(store)
+            lines = surface(store, [sys.executable, "-m", "episodestore", "mcp", "--db", str(path)])
+        lines.update(SURFACE.read_text("utf-8").splitlines() if SURFACE.exists() else ())
+        SURFACE.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")
+        if not (kept := RELEASED / f"format-{FORMAT_VERSION}.xz").exists():
+            kept.write_bytes(lzma.compress(path.read_bytes()))
+            kept.with_suffix(".json").write_text(json.dumps(held, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    freeze()
