@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -56,11 +55,10 @@ def rank(
         each.strength = _fused(each, options, settings) * timeliness
     leaders = sorted(scored, key=lambda each: each.strength)[-3:]
     leading = [each.closest_vector for each in leaders if each.closest_vector is not None]
-    least_kinship = min((_kinship(each, leading) for each in leaders), default=1)
 
     weight, kept = options.recency_weight, []
     for each in scored:
-        backed = each.strength * min(1, _kinship(each, leading) / least_kinship)
+        backed = each.strength * _kinship(each, leading)
         evidence = backed + (1 - backed) * each.quotation_lift
         each.relevance = min(1.33 * evidence, 0.38 + 0.62 * evidence)
         each.recency_score = _recency(each, options, settings)
@@ -101,7 +99,7 @@ def _fused(candidate: Candidate, options: Options, settings: SearchSettings) -> 
 def _kinship(candidate: Candidate, leading: Sequence[Vector]) -> float:
     if candidate.closest_vector is None or not leading:
         return 1
-    return 0.55 + 0.45 * fmean(np.maximum(0, np.array(leading) @ candidate.closest_vector))
+    return min(1, 0.65 + 0.44 * max(0, float(np.max(np.array(leading) @ candidate.closest_vector))))
 
 
 def _days_off(payload: Mapping[str, Any], named: Named) -> float:

@@ -18,7 +18,7 @@ from episodestore.times import DAY_MS, to_ms
 
 # What a word counts for in each column of the index. People ask about what they said themselves,
 # and an assistant's long replies mention a little of everything.
-COLUMN_WEIGHTS = {"said_weight": 1.8, "replied_weight": 0.45, "context_weight": 0.7}
+COLUMN_WEIGHTS = {"said_weight": 1.8, "replied_weight": 0.45, "context_weight": 1.0}
 # How far finding the whole query in one place lifts a match. A word or two may be there by chance.
 QUOTATION_LIFT, CHANCE_LIFT = 0.52, 0.3
 # With no keywords beside it, a cosine is scaled so that unrelated text still has low relevance.
@@ -92,7 +92,7 @@ def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Op
         return ["everything"]
     if query.vector and not vector_index.exists(db):  # as after `backup --plain`
         return ["everything"]
-    names = ["best_worded", "nearest"] if query.vector else ["best_worded"]
+    names = ["best_worded", "quoting", *(["nearest"] if query.vector else [])]
     if options.recency_weight > 0.5:  # a weak new match may now beat the strongest old one
         names += ["newest", "newest_worded"]
     return names

@@ -15,7 +15,7 @@ import click
 
 from benchmarks import datasets
 from benchmarks.common import CONFIG, delete_store, kept_store
-from episodestore import EpisodeStore
+from episodestore import EpisodeStore, finishing
 from episodestore.config import load_settings
 from episodestore.core import Core
 from episodestore.storage import keyword_index, users
@@ -73,6 +73,7 @@ def repeated_store(data: Path, cache: Path, name: str, episodes: int) -> Path:
                 with core.database.writing() as db:
                     wanted = min(count, episodes - copy * count)
                     _add_copy(db, copy, wanted, last_session, last_key)
+            finishing.finish(core)  # merges the keyword index, as an import does at its end
         partial.rename(path)
     return path
 

@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest import mock
 
 import click
@@ -21,12 +23,14 @@ from benchmarks.common import (
     report,
     seconds_of,
 )
+from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
 from episodestore.describing import describe
-from episodestore.embedding.embedder import Embedder, shared_embedder
+from episodestore.embedding.embedder import shared_embedder
 from episodestore.embedding.spec import ModelSpec
+from episodestore.finishing import batches
 from episodestore.settings import EmbeddingSettings
-from episodestore.storage import revising
+from episodestore.storage import appending, revising
 
 LONG_SESSION = 5000
 MINE = """
@@ -42,12 +46,12 @@ print(time.perf_counter() - start)
 @data_option
 @cache_option
 @click.option("--mempalace", metavar="PYTHON", help='One with mempalace and "tokenizers<1".')
-@click.option("--whole-corpus", is_flag=True, help="Import the scale corpus instead: half an hour.")
+@click.option("--whole-corpus", is_flag=True, help="Import the scale corpus instead.")
 def ingesting(data: Path, cache: Path, mempalace: str | None, whole_corpus: bool) -> None:
     """Turns a second on LoCoMo beside MemPalace and the bare model, and the cost of an append."""
     with TemporaryDirectory() as name:
         if whole_corpus:
-            _import_corpus(data, Path(name))
+            _import_corpus(data, cache, Path(name))
             return
         turns = _write_locomo(data, Path(name, "locomo"))
         _import_locomo(Path(name), turns)
@@ -125,25 +129,47 @@ def _append(path: Path, turns: list[datasets.Turn]) -> None:
     report("adding a turn, ms", {kind: median(each) for kind, each in times.items()})
 
 
-def _import_corpus(data: Path, folder: Path) -> None:
-    file = corpus.write_transcripts(data, folder / "corpus.jsonl")
-    batches: list[tuple[float, int]] = []
-    embed = Embedder.embed_passages
-
-    def counted(model: Embedder, passages: list[tuple[str, int]], threads: int) -> object:
-        batches.append((time.perf_counter(), len(passages)))
-        return embed(model, passages, threads)
-
-    start = time.perf_counter()
-    with EpisodeStore(folder / "corpus.db", config=CONFIG) as store:  # noqa: SIM117
-        with mock.patch.object(Embedder, "embed_passages", counted):
-            turns = store.ingest(file).turns.added
-    seconds = time.perf_counter() - start
-    tenth = len(batches) // 10
-    first, last = (
-        sum(count for _, count in part[:-1]) / (part[-1][0] - part[0][0])
-        for part in (batches[:tenth], batches[-tenth:])
-    )
-    report("seconds until", {"found by keyword": batches[0][0] - start, "done": seconds})
-    report("turns/s", {"overall": turns / seconds, "first tenth": first, "last tenth": last})
+def _import_corpus(data: Path, cache: Path, folder: Path) -> None:
+    """The model's rate does not depend on the store's size, so it is run on one tenth alone."""
+    tenth = corpus.write_transcripts(data, folder / "tenth.jsonl", corpus.SESSIONS // 10)
+    report("a tenth of the corpus", _import(tenth, folder / "tenth.db"))
+    whole = corpus.write_transcripts(data, folder / "whole.jsonl")
+    with cached_vectors(cache):
+        report("all of it, vectors from the cache", _import(whole, folder / "whole.db"))
     report("memory", {"peak MB": peak_megabytes()})
+
+
+def _import(file: Path, path: Path) -> dict[str, float]:
+    """A tenth's rate counts both steps: storing its text, and finishing it."""
+    storing: list[tuple[float, int]] = []
+    finishing: list[tuple[float, int]] = []
+
+    def logged(function: Any, log: list[tuple[float, int]], size: Any) -> Any:
+        def call(*arguments: Any) -> Any:
+            log.append((time.perf_counter(), size(*arguments)))
+            return function(*arguments)
+
+        return mock.patch.object(sys.modules[function.__module__], function.__name__, call)
+
+    with (
+        EpisodeStore(path, config=CONFIG) as store,
+        logged(appending.append_turns, storing, lambda _, __, turns, ___: len(turns)),
+        logged(batches.embed_batch, finishing, lambda _, batch, __: len(batch.unembedded)),
+    ):
+        seconds = seconds_of(lambda: store.ingest(file))
+    first, last = (sum(_tenths(log)[end] for log in (storing, finishing)) for end in (0, 1))
+    return {
+        "s to keywords": finishing[0][0] - storing[0][0],
+        "s in all": seconds,
+        "turns/s": sum(turns for _, turns in storing) / seconds,
+        "last tenth / first": first / last,
+    }
+
+
+def _tenths(log: list[tuple[float, int]]) -> list[float]:
+    """Seconds a turn, in the first tenth and in the last."""
+    size = len(log) // 10
+    return [
+        (part[-1][0] - part[0][0]) / sum(turns for _, turns in part[:-1])
+        for part in (log[:size], log[-size:])
+    ]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,16 +33,24 @@ SETS = {
 @cache_option
 @click.option("--set", "sets", multiple=True, type=click.Choice(SETS), default=list(SETS))
 @click.option("--way", "ways", multiple=True, type=click.Choice(WAYS), default=list(WAYS))
-@click.option(
-    "--rerank", type=click.Path(exists=True), help="Only rerank, with this folder's model."
-)
+@click.option("--rerank", type=click.Path(exists=True), help="Compare with this folder's model.")
+@click.option("--every", default=1, help="Ask only every so-manyth of LoCoMo's questions.")
 def recall(
-    data: Path, cache: Path, sets: Sequence[str], ways: Sequence[str], rerank: str | None
+    every: int,
+    data: Path,
+    cache: Path,
+    sets: Sequence[str],
+    ways: Sequence[str],
+    rerank: str | None,
 ) -> None:
     """Recall on LoCoMo and LongMemEval, and on questions about the calendar."""
-    chosen = {"reranked": {"rerank": True}} if rerank else {way: WAYS[way] for way in ways}
+    chosen = {way: WAYS[way] for way in ways}
+    if rerank:
+        chosen = {"search": {}, "reranked": {"rerank": True}}
     for name in sets:
         with _filled(data, cache, name, rerank) as (store, histories):
+            if name == "locomo":
+                histories = [replace(h, questions=h.questions[::every]) for h in histories]
             if name != "temporal":
                 for way, options in chosen.items():
                     _retrieval(f"{name}, {way}", store, histories, options)

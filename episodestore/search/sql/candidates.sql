@@ -21,6 +21,10 @@ WHERE episodes_fts MATCH :rare_match AND rowid BETWEEN :first_key AND :last_key
 $keyword_filters
 ORDER BY bm25(episodes_fts, :said_weight, :replied_weight, :context_weight) LIMIT :worded_count
 
+-- name: quoting
+-- The latest that quote the query, whose words may all be common.
+SELECT key FROM quoted ORDER BY key DESC LIMIT :top_k
+
 -- name: newest
 -- The newest, whatever they say.
 $scope

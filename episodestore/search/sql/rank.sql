@@ -1,5 +1,11 @@
 -- Find candidates, score each by its words, its meaning and its time, and keep the best.
 WITH
+-- Where all the query's words stand side by side, it is being quoted.
+quoted AS MATERIALIZED (
+    SELECT rowid AS key FROM episodes_fts
+    WHERE episodes_fts MATCH :together_match AND rowid BETWEEN :first_key AND :last_key
+),
+
 $finders
 candidates AS MATERIALIZED (
     SELECT e.key, e.session_key, e.first_position, e.last_position, e.latest_at,
@@ -23,12 +29,6 @@ hits AS MATERIALIZED (
       AND +episodes_fts.rowid IN (SELECT key FROM candidates)
 ),
 by_words AS MATERIALIZED (SELECT key, min(1, sum(gain)) AS keyword_score FROM hits GROUP BY key),
-
--- Where all the query's words stand side by side, it is being quoted.
-quoted AS MATERIALIZED (
-    SELECT rowid AS key FROM episodes_fts
-    WHERE episodes_fts MATCH :together_match AND rowid BETWEEN :first_key AND :last_key
-),
 
 -- Each turn's closeness in meaning, from the turn before the episode on, which may be its
 -- question. A very short turn is near to many queries and answers none, so it counts for less.
@@ -64,28 +64,20 @@ fused AS MATERIALIZED (
     WHERE w.key IS NOT NULL OR m.key IS NOT NULL
 ),
 
--- Feedback: what resembles the three best matches is likely to be about the same thing.
+-- Feedback: what resembles none of the three best matches is likely to be about something else,
+-- and loses up to 35%. A quotation is a good match however long the text around it.
 leaders AS MATERIALIZED (
     SELECT v.vector
-    FROM (SELECT * FROM fused ORDER BY strength DESC, latest_at DESC, key DESC LIMIT 3) f
+    FROM (SELECT closest FROM fused ORDER BY strength DESC, latest_at DESC, key DESC LIMIT 3) f
     CROSS JOIN turn_vectors v ON v.rowid = f.closest
 ),
-kinship AS MATERIALIZED (
-    SELECT f.*,
-           (SELECT 0.55 + 0.45 * avg(max(0, 1 - vec_distance_cosine(vec_int8(v.vector),
-                                                                    vec_int8(l.vector))))
-            FROM turn_vectors v CROSS JOIN leaders l WHERE v.rowid = f.closest) AS kin
-    FROM fused f
-),
--- The leaders themselves lose nothing. A quotation is a good match however long the text around
--- it, and however little of that was embedded.
 weighed AS MATERIALIZED (
-    SELECT *, 1 - (1 - strength * coalesce(min(1, kin / (
-                       SELECT min(kin) FROM (SELECT kin FROM kinship
-                                             ORDER BY strength DESC, latest_at DESC, key DESC
-                                             LIMIT 3))), 1))
-                  * (1 - :quotation_lift * (key IN quoted)) AS evidence
-    FROM kinship
+    SELECT f.*,
+           1 - (1 - :quotation_lift * (f.key IN quoted)) * (1 - f.strength * coalesce((
+               SELECT min(1, 0.65 + 0.44 * max(0, 1 - min(
+                          vec_distance_cosine(vec_int8(v.vector), vec_int8(l.vector)))))
+               FROM turn_vectors v CROSS JOIN leaders l WHERE v.rowid = f.closest), 1)) AS evidence
+    FROM fused f
 ),
 
 -- A fixed scale, so that relevance means the same in every search: unrelated text stays under
