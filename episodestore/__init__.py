@@ -10,7 +10,9 @@ from episodestore.errors import (
 )
 from episodestore.records import (
     Change,
+    Counts,
     Episode,
+    FileNote,
     Forgotten,
     Image,
     IngestReport,
@@ -26,10 +28,12 @@ from episodestore.user_store import UserStore
 
 __all__ = [
     "Change",
+    "Counts",
     "Episode",
     "EpisodeStore",
     "EpisodeStoreError",
     "ExpiredCursorError",
+    "FileNote",
     "Forgotten",
     "Image",
     "IngestReport",

@@ -39,6 +39,11 @@ class Given(NamedTuple):
     folder: Path  # what a relative path is relative to
 
 
+def full_path(path: PathLike, folder: Path) -> Path:
+    # pathlib's own raises on a name such as "~$notes.docx".
+    return Path(os.path.normpath(folder / os.path.expanduser(path)))  # noqa: PTH111
+
+
 def user_config_path() -> Path:
     return platformdirs.user_config_path(APP_NAME) / FILE_NAME
 
@@ -50,9 +55,13 @@ def config_files(config: Config = None, *, working_folder: bool = True) -> list[
     if config is not None and not isinstance(config, str | os.PathLike):
         raise InvalidInputError(f"config must be a path or a mapping, not {config!r:.60}")
     if named := config or os.environ.get("EPISODES_CONFIG"):
-        return [Path(named).expanduser().absolute()]
+        return [full_path(named, Path.cwd())]
     usual = [user_config_path(), *([Path.cwd() / FILE_NAME] if working_folder else [])]
     return [path for path in dict.fromkeys(usual) if path.is_file()]
+
+
+def gives_settings(file: Path) -> bool:
+    return any(_from_file(file, trusted=True))
 
 
 def load_settings(
@@ -169,7 +178,7 @@ def _converted(value: Any, kind: Any, folder: Path) -> Any:
             raise ValueError("a path on disk")
         if "\0" in str(value):
             raise ValueError("a path without a NUL character")
-        return Path(os.path.normpath(folder / os.path.expanduser(value)))  # noqa: PTH111
+        return full_path(value, folder)
     if kind is str and isinstance(value, Path):
         return str(value)
     if type(value) is not kind and not (kind is float and type(value) is int):
@@ -179,7 +188,7 @@ def _converted(value: Any, kind: Any, folder: Path) -> Any:
 
 
 def _model_name_or_folder(value: str, folder: Path) -> str:
-    path = folder / Path(value).expanduser()
+    path = full_path(value, folder)
     return str(path.resolve()) if path.is_dir() or value.startswith((".", "~")) else value
 
 

@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 Role = Literal["user", "assistant", "system", "tool"]
 
+# Opens our Markdown, which is made for people and would come back as a garbled second session.
+MARKDOWN_EXPORT_MARK = "<!-- Exported by episodestore -->"
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -28,6 +31,8 @@ class Message:
     # Aware. A message without one takes the time of the message before it.
     timestamp: datetime | None = None
     pictures: tuple[Picture, ...] = ()
+    # Its time is its source's own word, and so tells it from the same words on another day.
+    is_dated: bool = False
 
     @property
     def is_empty(self) -> bool:
@@ -47,6 +52,8 @@ class Conversation:
     continues: bool = False
     # Forks and resumed sessions in this format repeat another conversation's messages.
     may_copy_history: bool = False
+    # The messages' times count from a start that may be a guess, and differ from copy to copy.
+    has_relative_times: bool = False
     title: str | None = None
     # Stands in for a title, and so never replaces one.
     fallback_title: str | None = None

@@ -1,15 +1,19 @@
 """What every part of the product works with: the settings, the file and the model."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 
 import apsw
 
 from episodestore.cleaning import Cleaner
+from episodestore.errors import StorageError
 from episodestore.model import Model
 from episodestore.settings import Settings
 from episodestore.storage import users
 from episodestore.storage.database import Database
+
+IMPATIENT_SECONDS = 0.1
 
 
 class Core:
@@ -26,6 +30,14 @@ class Core:
         """One consistent view of the file, and the key that fences this user's rows in it."""
         with self.database.reading() as db:
             yield db, users.key_of(db, user_id)
+
+    @contextmanager
+    def if_free(self) -> Iterator["Core"]:
+        """For work that can wait: where the file is busy or read-only, the block just ends."""
+        store = replace(self.settings.store, lock_timeout_seconds=IMPATIENT_SECONDS)
+        with suppress(StorageError), closing(Core(replace(self.settings, store=store))) as core:
+            core.model = self.model
+            yield core
 
     def close(self) -> None:
         self.database.close()

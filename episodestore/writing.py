@@ -1,5 +1,6 @@
 """The API's way in: check all that the caller gave, commit the text, then finish the session."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,6 +14,8 @@ from episodestore.records import Episode, Session
 from episodestore.storage import appending, episodes, lookup, recognising, sessions, turns, users
 from episodestore.storage.sessions import TitleRank
 from episodestore.times import now, to_ms
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class SessionChange:
         return cls(
             user_id,
             arguments.identifier(session_id, "session_id"),
-            arguments.optional_text(project, "project"),
+            None if project is None else core.cleaner.text(arguments.text(project, "project")),
             None if title is None else core.cleaner.text(arguments.text(title, "title")),
             core.cleaner.metadata(arguments.json_object(metadata, "metadata")),
         )
@@ -52,7 +55,7 @@ class SessionChange:
         if self.project is not None:
             sessions.set_project(db, key, self.project or None)
         if self.title is not None:
-            sessions.set_title(db, key, self.title, TitleRank.CALLER)
+            sessions.set_title(db, key, self.title or None, TitleRank.CALLER)
         sessions.merge_metadata(db, key, self.metadata)
         return key
 
@@ -130,9 +133,12 @@ def sort_out(
             earlier = new.setdefault(message.id or index, message)
             if message.content.startswith(earlier.content):
                 new[message.id or index] = message
-        elif message.content != stored[-1].content and recognising.known(stored[-1]).is_start_of(
-            message
-        ):
-            appending.extend_turn(db, session_key, stored[-1].position, message)
-            grown.append(stored[-1].position)
+        elif not (known := recognising.known(stored[-1])).starts_with(message):
+            if known.is_start_of(message):
+                appending.extend_turn(db, session_key, known.position, message)
+                grown.append(known.position)
+            else:
+                log.warning(
+                    "Not adding turn %r: the session has that id, with other text", message.id
+                )
     return list(new.values()), grown

@@ -1,7 +1,9 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import tomli
 
 from episodestore import InvalidInputError
 from episodestore.config import FIELDS, load_settings, user_config_path
@@ -18,9 +20,12 @@ def write(path, text):
 def test_the_shipped_file_holds_the_defaults_and_explains_every_setting():
     assert load_settings(SHIPPED) == load_settings({})
     sections = {part.split("]")[0]: part for part in SHIPPED.read_text().split("\n[")[1:]}
-    for name in FIELDS:
+    shown = load_settings(tomli.loads(re.sub("^# ", "", SHIPPED.read_text(), flags=re.M)))
+    for name, field in FIELDS.items():
         section, key = name.split(".")
         assert f"\n{key} = " in sections[section].replace("\n# ", "\n"), name
+        if isinstance(field.default, int | float):
+            assert getattr(getattr(shown, section), key) == field.default, name
 
 
 def test_the_stronger_source_wins(monkeypatch):

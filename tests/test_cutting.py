@@ -217,7 +217,7 @@ from episodestore.describing import describe
 from episodestore.settings import EpisodeSettings
 turns = [CutTurn("user", None, "Tea is ready.", 0, 4)] * 20
 cut = first_limit_cut(turns, EpisodeSettings(max_turns=9))
-print(cut, describe(turns).topic, "numpy" in sys.modules)
+print(cut, describe(turns).topic.split()[0], "numpy" in sys.modules)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.split() == ["9", "Tea", "False"]

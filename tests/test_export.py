@@ -92,3 +92,17 @@ def test_a_session_needs_no_user_while_only_one_has_it(store):
         store.export("s")
     store.add_turns("s", chat("My words"))
     assert "My words" in store.export("s")
+
+
+def test_a_later_export_brings_its_new_episodes_whole(filled, open_store, tmp_path):
+    file, copy = tmp_path / "export.json", open_store(tmp_path / "copy.db")
+    for ticket in (1, 2):
+        filled.add_episode("a", chat(f"Ticket {ticket} is done."), {"ticket": ticket})
+        file.write_text(filled.export(), encoding="utf-8")
+        copy.ingest(file)
+    assert copy.get_episodes("a") == filled.get_episodes("a")
+
+
+def test_the_markdown_export_is_not_imported_as_a_second_session(filled, tmp_path):
+    (tmp_path / "a.md").write_text(filled.export("a", "markdown"), encoding="utf-8")
+    assert "JSON" in filled.ingest(tmp_path / "a.md").skipped[0].reason

@@ -213,3 +213,69 @@ def test_replace_asks_and_then_reads_afresh(cli, store, tmp_path):
     file.write_bytes(b'{"broken": ')
     cli("ingest", "--replace", "--yes", file, status=1)
     assert len(texts_of(store, "standup")) == 4
+
+
+def dated_rows(texts, at, **fields):
+    return "".join(json.dumps(turn | fields) + "\n" for turn in chat(*texts, at=at))
+
+
+def test_the_same_words_on_another_day_are_new(store, tmp_path):
+    for day in (1, 2):
+        at = f"2024-03-0{day}T09:00:00Z"
+        rows = dated_rows([f"Deploy on day {day}?", "Done."], at, session_id=SESSION)
+        (tmp_path / f"log-{day}.jsonl").write_text(rows)
+        (tmp_path / f"standup-{day}.json").write_text(json.dumps(chat("Any news?", "No.", at=at)))
+    assert store.ingest(tmp_path).turns.added == 8
+    assert texts_of(store, SESSION) == ["Deploy on day 1?", "Done.", "Deploy on day 2?", "Done."]
+
+
+def test_a_copy_read_in_another_zone_or_saved_later_adds_nothing(open_store, tmp_path):
+    cue = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ann>Hello there.\n"
+    for number, zone in enumerate(["UTC", "Asia/Kolkata"]):
+        (tmp_path / f"{number}.json").write_text(json.dumps(chat(*BAKING, at="2024-03-01T09:00")))
+        (tmp_path / f"{number}.vtt").write_text(cue)
+        os.utime(tmp_path / f"{number}.vtt", (1e9 + number * 1e6,) * 2)
+        added = open_store(store={"timezone": zone}).ingest(tmp_path).turns.added
+    assert added == 0
+
+
+def test_a_new_rule_for_secrets_doubles_nothing(open_store, tmp_path):
+    file, texts = tmp_path / "a.json", ["Use ACME-1234 here.", "It is ACME-5678", "Fine."]
+    file.write_text(json.dumps(chat(*texts)))
+    open_store().ingest(file)
+    file.write_text(json.dumps(chat(*texts, "More.")))
+    open_store(secrets={"patterns": [r"ACME-\d+"]}).ingest(file)
+    file.write_text(json.dumps(chat(*texts, "More.", "Yet more.")))
+    (store := open_store()).ingest(file)
+    (stored,) = everything(store)
+    assert stored[2:] == ["Fine.", "More.", "Yet more."] and "ACME" not in "".join(stored)
+
+
+def test_an_edit_to_a_file_brings_no_forgotten_turn_back(store, tmp_path):
+    file = tmp_path / "a.json"
+    file.write_text(json.dumps(chat(*BAKING)))
+    os.utime(file, (1e9, 1e9))
+    store.ingest(file)
+    store.forget(user_id="default", session_id="a")
+    file.write_text(json.dumps(chat(BAKING[0], "Edited.", *BAKING[2:])))
+    store.ingest(file)
+    assert everything(store) == [["Edited."]]
+
+
+def test_what_another_file_brought_can_be_read_again_after_a_replace(cli, store, tmp_path):
+    for name, texts in (("old", BAKING), ("new", [*BAKING, "More."])):
+        (tmp_path / f"{name}.json").write_text(json.dumps(chat(*texts)))
+        store.ingest(tmp_path / f"{name}.json")
+    cli("ingest", "--replace", "--yes", tmp_path / "old.json", tmp_path / "missing", status=1)
+    assert store.stats().turns == 5
+    cli("ingest", "--replace", "--yes", tmp_path / "old.json")
+    assert store.ingest(tmp_path / "new.json").turns.added == 1
+
+
+def test_another_users_inbox_is_not_imported_as_ones_own(store, home):
+    file = home / "episodestore-inbox" / "users" / "ann" / "a.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps(chat(*BAKING)))
+    assert store.ingest(home).files.skipped == 1
+    assert store.ingest(home, user_id="ann").files.added == 1
+    assert store.ingest("~nobody-here/a.json").files.failed == 1

@@ -170,4 +170,4 @@ def test_a_missing_extra_is_one_line_that_says_what_to_install():
     program = "import sys; sys.modules['mcp'] = None; from episodestore.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "episodestore[mcp]" in done.stderr
+    assert ".[mcp]" in done.stderr

@@ -260,3 +260,10 @@ def test_a_closed_store_says_so(store):
     store.close()
     with pytest.raises(StorageError, match="closed"):
         store.get_recent()
+
+
+def test_a_streamed_turn_goes_on_past_a_secret_that_came_in_halves(store):
+    token = "ghp_" + "a1B2c3D4" * 4 + "wxyz"
+    for content in (f"Use {token[:15]}", f"Use {token} and", f"Use {token} and restart."):
+        store.add_turns("s", [{"role": "assistant", "content": content, "id": "m"}])
+    assert texts_of(store, "s") == ["Use [redacted: github token] and restart."]

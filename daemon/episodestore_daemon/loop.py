@@ -1,6 +1,7 @@
 """The daemon's main loop: notice changes, let them settle, and work."""
 
 import logging
+import os
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -43,7 +44,7 @@ def run(core: Core, folders: Sequence[Folder]) -> None:
             try:
                 daemon.turn()
                 fault = None
-            except (StorageError, ModelError) as error:
+            except (StorageError, ModelError, OSError) as error:
                 if str(error) != fault:
                     log.warning("%s. Nothing is lost; trying again.", fault := str(error))
                 time.sleep(FAULT_SECONDS)
@@ -100,7 +101,7 @@ class Daemon:
         with suppress(Empty):
             for index in range(self._changes.qsize() + 1):
                 path, is_being_written = self._changes.get(timeout=0 if index else wait_seconds)
-                if not path.is_dir():
+                if not os.path.isdir(path):  # noqa: PTH112 (pathlib's raises where it may not look)
                     self._settler.notice(path, is_being_written)
                 elif not path.is_symlink():
                     for inner in files_under(path):

@@ -82,9 +82,13 @@ class Work:
         return False
 
     def _import(self, source: Source) -> Iterator[None]:
-        if not source.path.is_symlink() and not source.path.exists():
+        try:
+            source.path.lstat()
+        except (FileNotFoundError, NotADirectoryError):
             self._drop_fault_of(source)
             return
+        except OSError:
+            pass  # the import records why
         tally = Tally()
         yield from FileImport(self._core, source, tally).steps()
         for error in tally.errors:

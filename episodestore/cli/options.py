@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
-from episodestore.config import VARIABLES, config_files, load_settings
+from episodestore.config import VARIABLES, config_files, gives_settings, load_settings
 from episodestore.core import Core
+from episodestore.errors import InvalidInputError
 from episodestore.settings import Settings
 from episodestore.user_store import UserStore
 
@@ -60,7 +61,13 @@ class Target:
         """How a service or an agent runs a command on this store, from any folder."""
         line = [sys.executable, "-P", "-m", "episodestore", *words]
         line += ["--db", str(self.settings.store.path)]
-        if files := config_files(self.config, working_folder=self.working_folder):
+        files = config_files(self.config, working_folder=self.working_folder)
+        files = list(filter(gives_settings, files)) or config_files(
+            self.config, working_folder=False
+        )
+        if len(files) > 1:
+            raise InvalidInputError(f"{files[0]} and {files[1]} both apply: name one with --config")
+        if files:
             line += ["--config", str(files[-1])]
         return line + (["--user", self.user_id] if self.named_user is not None else [])
 

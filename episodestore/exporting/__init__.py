@@ -63,5 +63,8 @@ def _load(db: apsw.Connection, key: int) -> WholeSession:
         (key,),
     )
     extras = [{"closed": bool(closed), "llm_summary": summary} for closed, summary in rows]
-    origin = sessions.column(db, key, "origin")
-    return WholeSession(lookup.session(db, key), lookup.episodes_of(db, key), extras, origin)
+    origin, rank = sessions.column(db, key, "origin, title_rank")
+    title_by = sessions.TitleRank(rank).name.lower() if rank else None
+    return WholeSession(
+        lookup.session(db, key), lookup.episodes_of(db, key), extras, origin, title_by
+    )

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, get_args
 
+from episodestore.conversations import MARKDOWN_EXPORT_MARK
 from episodestore.records import Episode, Image, Session, Turn
 from episodestore.times import to_iso
 
@@ -35,6 +36,7 @@ class WholeSession:
     # For each episode, the primary data that its record does not show.
     extras: list[dict[str, Any]]
     origin: int | None
+    title_by: str | None
 
 
 def write(whole: Iterable[WholeSession], format: Format, raw: bool) -> Iterator[str]:
@@ -83,6 +85,7 @@ def _as_json(whole_sessions: Iterable[WholeSession]) -> Iterator[str]:
     for index, whole in enumerate(whole_sessions):
         session = dict(vars(whole.session))
         session["origin"] = whole.origin and whole.origin.to_bytes(8, signed=True)
+        session["title_by"] = whole.title_by
         session["episodes"] = [
             vars(episode) | extra | {"turns": [_with_images(turn) for turn in episode.turns]}
             for episode, extra in zip(whole.episodes, whole.extras, strict=True)
@@ -121,6 +124,7 @@ def _cell(value: Any, raw: bool) -> Any:
 
 
 def _as_markdown(whole_sessions: Iterable[WholeSession]) -> Iterator[str]:
+    yield f"{MARKDOWN_EXPORT_MARK}\n\n"
     for whole in whole_sessions:
         session = whole.session
         facts = [f"Session {session.id}", to_iso(session.started_at)]

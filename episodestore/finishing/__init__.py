@@ -7,8 +7,6 @@ transaction, and reads again inside one what is then left to do.
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from dataclasses import replace
 
 from episodestore.core import Core
 from episodestore.errors import StorageError
@@ -43,9 +41,7 @@ def finish_briefly(core: Core, seconds: float) -> None:
     with core.database.reading() as db:
         if not backlog.has_work(db):
             return
-    settings = replace(core.settings, store=replace(core.settings.store, lock_timeout_seconds=0.1))
-    with suppress(StorageError), closing(Core(settings)) as impatient:
-        impatient.model = core.model
+    with core.if_free() as impatient:
         deadline = None  # loading the model is not counted: the caller needs it anyway
         for _ in in_steps(impatient, batch_turns=16):
             deadline = deadline or time.monotonic() + seconds

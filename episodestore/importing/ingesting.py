@@ -21,18 +21,19 @@ def find_sources(
 ) -> list[Source]:
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise arguments.wrong("path", "the path of a file or a folder", path)
-    top = Path(os.path.realpath(Path(path).expanduser()))
+    top = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (this one cannot raise)
     if not os.path.lexists(top):
         tally.files["failed"] += 1
         tally.errors.append(FileNote(arguments.encodable(str(top)), "no such file or folder"))
         return []
     if not top.is_dir():
         return [Source(top, user_id, project)]
-    is_inbox = any(folder.path.resolve() == top for folder in settings.watch.folders)
+    inboxes = [folder.path.resolve() for folder in settings.watch.folders]
     sources = []
     for file in files_under(top):
         source = Source(file, user_id, project, top)
-        if is_inbox and owner_by_place(file, top) not in (None, user_id):
+        owners = {owner_by_place(file, inbox) for inbox in inboxes if inbox in file.parents}
+        if owners - {None, user_id}:
             tally.files["skipped"] += 1
             tally.skipped.append(FileNote(source.name, "it lies in another user's folder"))
         else:

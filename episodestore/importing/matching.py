@@ -1,6 +1,6 @@
 """Which stored session, if any, is this conversation?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import apsw
 
@@ -25,24 +25,32 @@ def find_session(
 ) -> int | None:
     """`is_taken` tells the sessions that an earlier conversation of the same file has become."""
     messages = conversation.messages
+
+    def continuing(keys: Iterable[int]) -> list[int]:
+        return [
+            key
+            for key in keys
+            if not is_taken(key)
+            and _one_begins_the_other(db, key, messages)
+            and _began_with(db, key, messages, source)
+        ]
+
+    def overlapping(keys: Iterable[int]) -> int | None:
+        return next(
+            (key for key in keys if not is_taken(key) and _overlaps(db, key, messages)), None
+        )
+
     if conversation.id:
         named = sessions.with_origin(db, user_key, conversation.id)
-        if conversation.id_is_unique:
-            return named[0] if named else None
-        free = [key for key in named if not is_taken(key)]
-        return next(
-            (key for key in free if _one_begins_the_other(db, key, messages)), None
-        ) or next((key for key in free if _overlaps(db, key, messages)), None)
+        fitting = named if conversation.id_is_unique else continuing(named)
+        return fitting[0] if fitting else overlapping(named)
     if not messages:
         return None
-    alike = _opening_alike(db, user_key, messages, source)
-    fitting = [
-        key
-        for key in sorted(alike)
-        if not is_taken(key) and _one_begins_the_other(db, key, messages)
-    ]
-    # Of "A B" and "A B C", the conversation "A B C D" carries on the second.
-    return min(fitting, key=lambda key: abs(_length(db, key) - len(messages)), default=None)
+    if fitting := continuing(sorted(_opening_alike(db, user_key, messages, source))):
+        # Of "A B" and "A B C", the conversation "A B C D" carries on the second.
+        return min(fitting, key=lambda key: abs(_length(db, key) - len(messages)))
+    # An edited file is a new conversation, but must not bring back what was forgotten of the old.
+    return overlapping(recognising.sessions_that_forgot(db, user_key, messages))
 
 
 def _opening_alike(
@@ -63,25 +71,39 @@ def _one_begins_the_other(db: apsw.Connection, key: int, messages: Sequence[Mess
     by_position = recognising.first_digests(db, key, len(messages))
     if not (known := list(by_position.values())):
         return True
-    if known[:-1] != [turns.digest_of(message) for message in messages[: len(known) - 1]]:
-        return False
+    for (position, fingerprint), message in zip(
+        list(by_position.items())[:-1], messages, strict=False
+    ):
+        if fingerprint != turns.digest_of(message):
+            turn = recognising.at(db, key, position)
+            if not (turn and turn.is_but_for_secrets(message)):
+                return False
     last, its_twin = recognising.at(db, key, max(by_position)), messages[len(known) - 1]
-    if known[-1] == turns.digest_of(its_twin):
+    if known[-1] == turns.digest_of(its_twin) or (last and last.is_but_for_secrets(its_twin)):
         return True
     grew = last and recognising.is_last(db, key, last.position) and last.is_start_of(its_twin)
     is_older_copy = last and len(known) == len(messages) and last.starts_with(its_twin)
     return bool(grew or is_older_copy)
 
 
+def _began_with(db: apsw.Connection, key: int, messages: Sequence[Message], source: str) -> bool:
+    """The same words on another day are another conversation, unless it is the file's dates that
+    are now read differently."""
+    first = recognising.at(db, key, 0)
+    if not first or not messages or first.has_time_of(messages[0]):
+        return True
+    return bool(sessions.column(db, key, "source") == source)
+
+
 def _overlaps(db: apsw.Connection, key: int, messages: Sequence[Message]) -> bool:
-    """Whether a conversation with the same weak id is this one after edits, and no namesake."""
+    """Whether the conversation is this session after edits, and no mere namesake."""
     shared = set()
     for message in messages:
         for known in recognising.versions_of(db, key, message.id) if message.id else ():
             if has_unique_id(message) or known.is_start_of(message):
                 return True
-        if recognising.positions_of(db, key, fingerprint := turns.digest_of(message), 0):
-            shared.add(fingerprint)
+        if recognising.twins_of(db, key, message, start=0):
+            shared.add(message.content)
     return len(shared) >= max(2, min(len(messages), _length(db, key)) / 2)
 
 

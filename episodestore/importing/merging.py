@@ -17,7 +17,7 @@ class Changes:
     grown_forgotten: dict[int, Message] = field(default_factory=dict)
 
     def note_growth(self, known: KnownTurn, message: Message) -> None:
-        if len(message.content) > known.length:
+        if turns.digest_of(message) != known.digest:
             grown = self.grown_forgotten if known.content is None else self.grown
             grown[known.position] = message
 
@@ -32,6 +32,7 @@ class Alignment:
     start: int = 0  # the turns before this position were matched in an earlier reading
     following: int = 0  # the position after that of the last message seen
     used: set[int] = field(default_factory=set)
+    is_own_source: bool = False  # the session came from the file that is being read
 
     def compare(
         self, db: apsw.Connection, session_key: int | None, messages: Sequence[Message]
@@ -88,16 +89,25 @@ class Alignment:
         changes: Changes,
         is_last: bool,
     ) -> int | None:
-        same = recognising.positions_of(db, session_key, turns.digest_of(message), self.start)
-        if free := [position for position in same if position not in self.used]:
-            return next((position for position in free if position >= self.following), free[0])
         known = recognising.at(db, session_key, self.following)
-        if not known or known.position in self.used:
+        if known and known.position in self.used:
+            known = None
+        # A file that repeats itself from its start is the same file, whatever its times say.
+        repeats_itself = self.is_own_source and not changes.new
+        is_in_step = known and (repeats_itself or known.has_time_of(message))
+        if known and is_in_step and known.digest == turns.digest_of(message):
+            return known.position
+        twins = recognising.twins_of(db, session_key, message, self.start)
+        if free := [twin.position for twin in twins if twin.position not in self.used]:
+            return next((position for position in free if position >= self.following), free[0])
+        if not known or not is_in_step:
             return None
-        if known.is_start_of(message) and recognising.is_last(db, session_key, known.position):
+        may_have_grown = recognising.is_last(db, session_key, known.position)
+        if known.is_start_of(message) and (may_have_grown or known.is_but_for_secrets(message)):
             changes.note_growth(known, message)
             return known.position
-        return known.position if is_last and known.starts_with(message) else None
+        is_older = known.starts_with(message) and (is_last or known.is_but_for_secrets(message))
+        return known.position if is_older else None
 
 
 def _final_versions(messages: Sequence[Message]) -> list[Message]:

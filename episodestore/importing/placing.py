@@ -10,9 +10,8 @@ import apsw
 from episodestore.arguments import encodable
 from episodestore.conversations import Conversation, Message
 from episodestore.core import Core
-from episodestore.importing import matching
+from episodestore.importing import matching, restoring
 from episodestore.importing.merging import Alignment
-from episodestore.importing.restoring import restore
 from episodestore.importing.sources import Source
 from episodestore.importing.tally import Tally
 from episodestore.records import FileNote
@@ -77,7 +76,9 @@ class Placer:
             and not thread.session_key
             and not any(recognising.was_forgotten(db, user_key, m) for m in conversation.messages)
         ):
-            thread.session_key = restore(db, user_key, conversation, self._source, self._core)
+            thread.session_key = restoring.restore(
+                db, user_key, conversation, self._source, self._core
+            )
             added = len(conversation.messages)
         else:
             added = self._merge(db, user_key, conversation)
@@ -92,6 +93,8 @@ class Placer:
         messages = conversation.messages
         if conversation.may_copy_history:
             messages = [each for each in messages if not self._is_copy(db, user_key, each)]
+        source = thread.session_key and sessions.column(db, thread.session_key, "source")
+        thread.alignment.is_own_source = source == self._source.name
         changes = thread.alignment.compare(db, thread.session_key, messages)
         # A copy under another id, or in another format, must not bring forgotten turns back.
         runs = [
@@ -118,6 +121,8 @@ class Placer:
         for is_forgotten, run in runs:
             if is_forgotten:
                 recognising.append_forgotten(db, key, run)
+            elif conversation.exported:
+                restoring.append_newer(db, key, conversation, run, self._core)
             else:
                 appending.append_turns(db, key, run, self._core.settings.episodes)
         return added + len(changes.grown)

@@ -19,7 +19,8 @@ def prepare(
     )
     for message in conversation.messages:
         at = message.timestamp or at
-        messages.append(cleaner.message(replace(message, timestamp=at), tell))
+        is_dated = bool(message.timestamp) and not conversation.has_relative_times
+        messages.append(cleaner.message(replace(message, timestamp=at, is_dated=is_dated), tell))
     return replace(
         conversation,
         messages=[message for message in messages if not message.is_empty],
@@ -27,7 +28,7 @@ def prepare(
         parent_id=_usable_id(conversation.parent_id),
         title=conversation.title and cleaner.text(conversation.title),
         fallback_title=conversation.fallback_title and cleaner.text(conversation.fallback_title),
-        project=conversation.project and arguments.encodable(conversation.project),
+        project=conversation.project and cleaner.text(conversation.project),
         metadata=cleaner.metadata(arguments.json_object(conversation.metadata, "its metadata")),
     )
 

@@ -57,5 +57,6 @@ def remove(core: Core, sessions: Sequence[Replaced], sources: Sequence[Source]) 
         stamps = [stamp for session in sessions for stamp in session.stamps]
         for user_id in {source.user_id for source in sources}:
             erasing.unforget(db, users.key_of(db, user_id), stamps)
+            files.mark_unread(db, users.key_of(db, user_id))  # others may have fed these sessions
         for source in sources:
             files.delete(db, users.key_of(db, source.user_id), source.name)

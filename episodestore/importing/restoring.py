@@ -1,19 +1,20 @@
 """Bring back a session from our own JSON export, with its ids, positions and boundaries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import apsw
 
 from episodestore import arguments
 from episodestore.cleaning import Cleaner
-from episodestore.conversations import Conversation
+from episodestore.conversations import Conversation, Message
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.importing.sources import Source
-from episodestore.storage import episodes, sessions, turns
+from episodestore.storage import appending, episodes, sessions, turns
 from episodestore.storage.digests import digest
 from episodestore.storage.revising import revising
 from episodestore.storage.sessions import TitleRank
@@ -24,6 +25,7 @@ from episodestore.times import parse_time, to_ms
 class ExportedEpisode:
     id: str
     positions: list[int]
+    sequence_num: int
     closed: bool
     metadata: dict[str, Any]
     llm_summary: str | None
@@ -48,11 +50,15 @@ def restore(
     sessions.set_source(db, key, source_path, conversation.parent_id)
     sessions.merge_metadata(db, key, conversation.metadata)
     if conversation.title:
-        sessions.set_title(db, key, conversation.title, TitleRank.SOURCE)
+        ranks = {rank.name.lower(): rank for rank in TitleRank}
+        rank = ranks.get(str(exported.get("title_by")), TitleRank.SOURCE)
+        sessions.set_title(db, key, conversation.title, rank)
     if parts:
         with revising(db, key, 0):
             turns.insert(db, key, conversation.messages, positions)
-            for number, part in enumerate(parts):
+            number = -1
+            for part in parts:
+                number = max(number + 1, part.sequence_num)  # forgetting leaves gaps
                 first, last = part.positions[0], part.positions[-1]
                 episodes.insert(
                     db,
@@ -69,6 +75,22 @@ def restore(
     return key
 
 
+def append_newer(
+    db: apsw.Connection, key: int, conversation: Conversation, new: Sequence[Message], core: Core
+) -> None:
+    """Add what a later export has more. A closed episode that is wholly new comes back whole."""
+    exported = conversation.exported or {}
+    new_ones, messages = {id(message) for message in new}, iter(conversation.messages)
+    for part in _episodes_of(exported, core.cleaner):
+        own = [each for each in islice(messages, len(part.positions)) if id(each) in new_ones]
+        if part.closed and len(own) == len(part.positions):
+            appending.append_episode(db, key, own, part.metadata, part.id, part.llm_summary)
+        elif own:
+            appending.append_turns(db, key, own, core.settings.episodes)
+    if ended_at := _time(exported, "ended_at"):
+        sessions.end(db, key, ended_at)
+
+
 def _episodes_of(exported: dict[str, Any], cleaner: Cleaner) -> list[ExportedEpisode]:
     try:
         return [
@@ -79,6 +101,9 @@ def _episodes_of(exported: dict[str, Any], cleaner: Cleaner) -> list[ExportedEpi
                     for turn in episode["turns"]
                 ],
                 llm_summary=cleaner.text(str(episode.get("llm_summary") or "")) or None,
+                sequence_num=arguments.whole_number(
+                    episode.get("sequence_num", 0), "an episode's sequence_num", least=0
+                ),
                 closed=bool(episode.get("closed", True)),
                 metadata=cleaner.metadata(
                     arguments.json_object(episode.get("metadata"), "an episode's metadata")

@@ -17,6 +17,7 @@ from qdrant_client.common.client_exceptions import QdrantException, ResourceExha
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from episodestore import arguments
+from episodestore.config import full_path
 from episodestore.errors import EpisodeStoreError
 from episodestore.settings import QdrantSettings
 
@@ -135,4 +136,4 @@ def _checked(target: object) -> str | Path:
             "the target must be a folder, or a URL like http://localhost:6333; "
             f"a key goes in {API_KEY_VARIABLE}"
         )
-    return Path(text).expanduser().absolute()
+    return full_path(text, Path.cwd())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from episodestore.conversations import Conversation
+from episodestore.conversations import MARKDOWN_EXPORT_MARK, Conversation
 from episodestore.errors import UnreadableError
 from episodestore.readers import decoding, lines
 from episodestore.readers.archives import Unpacker
@@ -122,6 +122,8 @@ def _is_small(source: Source) -> bool:
 def _refuse_other_files(source: Source) -> None:
     if source.first_bytes.startswith(b"SQLite format 3\0"):
         raise PassedOver("a database")
+    if source.first_bytes.startswith(MARKDOWN_EXPORT_MARK.encode()):
+        raise PassedOver("our own Markdown export; the JSON export is the one to import")
     if _MEDIA.match(source.first_bytes):
         raise PassedOver("a picture, recording or other media")
     for signature, reason in _REFUSED.items():

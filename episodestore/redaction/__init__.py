@@ -5,6 +5,7 @@ library, needs 200 ms to start and reads 0.1 MB a second; a hook has one second 
 import may bring hundreds of megabytes.
 """
 
+from episodestore.redaction.comparing import could_hide
 from episodestore.redaction.redactor import Redactor
 
-__all__ = ["Redactor"]
+__all__ = ["Redactor", "could_hide"]

@@ -32,7 +32,12 @@ def append_turns(
 
 
 def append_episode(
-    db: apsw.Connection, session_key: int, messages: Sequence[Message], metadata: Mapping[str, Any]
+    db: apsw.Connection,
+    session_key: int,
+    messages: Sequence[Message],
+    metadata: Mapping[str, Any],
+    wanted_id: str | None = None,
+    llm_summary: str | None = None,
 ) -> int:
     """Add turns as exactly one closed episode, and return its key."""
     positions = _next_positions(db, session_key, len(messages))
@@ -43,7 +48,15 @@ def append_episode(
         turns.insert(db, session_key, messages, positions)
         number = last.sequence_num + 1 if last else 0
         return episodes.insert(
-            db, session_key, first, final, number, closed=True, metadata=metadata
+            db,
+            session_key,
+            first,
+            final,
+            number,
+            closed=True,
+            metadata=metadata,
+            wanted_id=wanted_id,
+            llm_summary=llm_summary,
         )
 
 

@@ -57,5 +57,12 @@ def listed(db: apsw.Connection, user_key: int | None, status: str | None) -> lis
     ]
 
 
+def mark_unread(db: apsw.Connection, user_key: int) -> None:
+    db.execute(
+        "UPDATE stored_files SET signature = NULL, bookmark = 'null' WHERE user_key = ?",
+        (user_key,),
+    )
+
+
 def delete(db: apsw.Connection, user_key: int, path: str) -> None:
     db.execute("DELETE FROM stored_files WHERE user_key = ? AND path = ?", (user_key, path))

@@ -1,14 +1,16 @@
 """Which turns does the file know already? A forgotten turn counts, so that it stays forgotten."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import apsw
 
 from episodestore.conversations import Message
+from episodestore.redaction import could_hide
 from episodestore.storage import turns
 from episodestore.storage.digests import digest
-from episodestore.times import to_ms
+from episodestore.times import DAY_MS, to_ms
 
 KNOWN = """(SELECT session_key, position, digest FROM stored_turns
             UNION ALL SELECT session_key, position, digest FROM forgotten_turns)"""
@@ -17,6 +19,7 @@ TOLD = f"""(SELECT position, digest FROM {KNOWN} WHERE session_key = :session
             AND position NOT IN (SELECT position FROM checkpoint_turns
                                  WHERE session_key = :session))"""
 OPENING_CHARACTERS = 12
+MINUTE_MS = 60_000
 
 
 class KnownTurn(NamedTuple):
@@ -25,17 +28,36 @@ class KnownTurn(NamedTuple):
     length: int
     content: str | None  # None once forgotten
     opening: int | None = None  # only once forgotten
+    created_at: int | None = None  # only until then
 
     def is_start_of(self, message: Message) -> bool:
         """Whether the message is this turn, or what this turn has grown into."""
-        return digest(message.role, message.name, message.content[: self.length]) == self.digest
+        if digest(message.role, message.name, message.content[: self.length]) == self.digest:
+            return True
+        return self._has_speaker_of(message) and could_hide(message.content, self.content or "")
 
     def starts_with(self, message: Message) -> bool:
         """Whether the message is this turn, or an earlier state of it."""
         if self.content is None:
             return len(message.content) < self.length and _opening(message) == self.opening
-        if not self.content.startswith(message.content):
-            return False
+        is_start = self.content.startswith(message.content)
+        return self._has_speaker_of(message) and (
+            is_start or could_hide(self.content, message.content)
+        )
+
+    def is_but_for_secrets(self, message: Message) -> bool:
+        """Rules for secrets change, and the same message then comes with other markers."""
+        pair = (message.content, self.content or "")
+        return self._has_speaker_of(message) and (could_hide(*pair) or could_hide(*pair[::-1]))
+
+    def has_time_of(self, message: Message) -> bool:
+        """True where either time is unknown, or the two differ as two zones do."""
+        if self.created_at is None or not message.is_dated:
+            return True
+        apart = abs(self.created_at - _time(message))
+        return apart < MINUTE_MS or (apart < DAY_MS and apart % (15 * MINUTE_MS) == 0)
+
+    def _has_speaker_of(self, message: Message) -> bool:
         return digest(message.role, message.name, self.content) == self.digest
 
 
@@ -60,13 +82,20 @@ def versions_of(db: apsw.Connection, session_key: int, message_id: str) -> list[
     return gone + [known(turn) for turn in turns.with_message_id(db, session_key, message_id)]
 
 
-def positions_of(db: apsw.Connection, session_key: int, turn_digest: int, start: int) -> list[int]:
+def twins_of(
+    db: apsw.Connection, session_key: int, message: Message, start: int
+) -> list[KnownTurn]:
+    """The turns from `start` on that have this message's words and could have its time."""
     rows = db.execute(
-        f"""SELECT position FROM {KNOWN}
-            WHERE digest = ? AND session_key = ? AND position >= ? ORDER BY position""",
-        (turn_digest, session_key, start),
+        """SELECT position, created_at FROM stored_turns
+           WHERE digest = ?1 AND session_key = ?2 AND position >= ?3
+           UNION ALL SELECT position, NULL FROM forgotten_turns
+           WHERE digest = ?1 AND session_key = ?2 AND position >= ?3 ORDER BY 1""",
+        (fingerprint := turns.digest_of(message), session_key, start),
     )
-    return [position for (position,) in rows]
+    length = len(message.content)
+    twins = (KnownTurn(at, fingerprint, length, message.content, None, ms) for at, ms in rows)
+    return [twin for twin in twins if twin.has_time_of(message)]
 
 
 def first_digests(db: apsw.Connection, session_key: int, count: int) -> dict[int, int]:
@@ -116,6 +145,19 @@ def session_holding(db: apsw.Connection, user_key: int, message: Message) -> int
         },
     ).get
     return key
+
+
+def sessions_that_forgot(
+    db: apsw.Connection, user_key: int, messages: Sequence[Message]
+) -> list[int]:
+    """This user's sessions that once held any of these words."""
+    rows = db.execute(
+        """SELECT DISTINCT session_key FROM forgotten_turns
+           WHERE digest IN (SELECT value FROM json_each(?))
+             AND (SELECT user_key FROM stored_sessions WHERE key = session_key) = ?""",
+        (json.dumps([turns.digest_of(message) for message in messages]), user_key),
+    )
+    return [key for (key,) in rows]
 
 
 def has_forgotten_turns(db: apsw.Connection, session_key: int) -> bool:
@@ -188,7 +230,9 @@ def stamps_of(db: apsw.Connection, session_key: int) -> list[int]:
 
 
 def known(turn: turns.StoredTurn) -> KnownTurn:
-    return KnownTurn(turn.position, turn.digest, len(turn.content), turn.content)
+    return KnownTurn(
+        turn.position, turn.digest, len(turn.content), turn.content, None, turn.created_at
+    )
 
 
 def _opening(said: Message | turns.StoredTurn) -> int:

@@ -77,7 +77,7 @@ def column(db: apsw.Connection, key: int, name: str) -> Any:
     return db.execute(f"SELECT {name} FROM stored_sessions WHERE key = ?", (key,)).get
 
 
-def set_title(db: apsw.Connection, key: int, title: str, rank: TitleRank) -> None:
+def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank) -> None:
     old_title, old_rank = column(db, key, "title, title_rank")
     if rank > old_rank or (rank == old_rank != TitleRank.STAND_IN and title != old_title):
         with revising(db, key, -1, -1):  # the title is indexed with the first episode

@@ -61,6 +61,8 @@ def ingest(
         for path in paths
         for source in ingesting.find_sources(target.settings, path, target.user_id, project, tally)
     ]
+    if replace:
+        _fail_on_errors(tally.report())
     if dry_run:
         with ingesting.rehearsal(target.settings) as copy:
             if replace:

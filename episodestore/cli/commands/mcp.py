@@ -6,7 +6,7 @@ import click
 
 from episodestore.cli.options import Target, store_options, user_option
 
-MISSING_EXTRA = "the MCP server needs an extra: pip install 'episodestore[mcp]'"
+MISSING_EXTRA = 'the MCP server needs an extra: run pip install ".[mcp]" in episodestore\'s folder'
 
 
 @click.command()

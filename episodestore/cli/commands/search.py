@@ -1,7 +1,6 @@
 import json
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
 from datetime import tzinfo
 from time import monotonic
 from typing import Any, get_args
@@ -12,7 +11,6 @@ from episodestore import agents, finishing
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
 from episodestore.cli.output import counted, day, echo, echo_json, minute, one_line, tell
 from episodestore.core import Core
-from episodestore.errors import StorageError
 from episodestore.model import Model
 from episodestore.periods import Period, TimeReading
 from episodestore.records import SearchResult, Sentiment
@@ -25,7 +23,6 @@ FRACTION = click.FloatRange(0, 1)
 GOOD_RELEVANCE = 0.5
 # With no daemon, what a hook had no time for is finished here.
 FINISHING_SECONDS = 0.5
-LOCK_SECONDS = 0.1
 NOTHING = "No episodes found."
 
 # The user, the query, the recency weight, top k and the options.
@@ -118,13 +115,8 @@ def _search_qdrant(target: Target, where: str, question: Question, as_json: bool
 
 
 def _catch_up_briefly(core: Core) -> None:
-    """A file that is busy or read-only is left as it is."""
     deadline = monotonic() + FINISHING_SECONDS
-    store = replace(core.settings.store, lock_timeout_seconds=LOCK_SECONDS)
-    with (
-        suppress(StorageError, OSError),
-        closing(Core(replace(core.settings, store=store))) as brief,
-    ):
+    with suppress(OSError), core.if_free() as brief:
         for _ in agents.catch_up(brief):
             if monotonic() > deadline:
                 return

@@ -73,7 +73,7 @@ def read(source: Source) -> Iterator[Finding]:
     messages = said("user", rest) + _messages(speeches, start, midnight)
     title = header.title and re.sub(r" [-–] Transcript$", "", header.title)
     if messages:
-        yield Conversation(FORMAT, messages, title=title, started_at=start)
+        yield Conversation(FORMAT, messages, has_relative_times=True, title=title, started_at=start)
 
 
 def messages_in(text: str) -> list[Message]:

@@ -60,7 +60,9 @@ def read(source: Source) -> Iterator[Finding]:
             timestamp=start + run[0].offset,
         )
     ]
-    yield Conversation(FORMAT, messages, title=title or None, started_at=start)
+    yield Conversation(
+        FORMAT, messages, has_relative_times=True, title=title or None, started_at=start
+    )
 
 
 def _cues(text: str) -> Iterator[_Cue]:
