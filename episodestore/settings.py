@@ -80,7 +80,7 @@ class SearchSettings:
     recency_weight: float = number(0.3, most=1)
     half_life_days: float = number(30, least=0.001)
     rerank_model: str = model_name("Xenova/ms-marco-MiniLM-L-6-v2")
-    rerank_candidates: int = number(20, least=1, most=1000)
+    rerank_candidates: int = number(10, least=1, most=1000)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from episodestore.embedding.loading import (
 
 
 class CrossEncoder:
-    def __init__(self, name: str, cache_dir: Path) -> None:
+    def __init__(self, name: str, cache_dir: Path, threads: int) -> None:
         with explained_failure(name):
             from fastembed.common.model_description import ModelSource
             from fastembed.rerank.cross_encoder import TextCrossEncoder
@@ -26,7 +26,9 @@ class CrossEncoder:
                         TextCrossEncoder.add_custom_model(name, ModelSource(hf="unused"), file)
             else:
                 folder = fetch_listed(name, TextCrossEncoder.list_supported_models(), cache_dir)
-            self._model = TextCrossEncoder(name, str(cache_dir), specific_model_path=str(folder))
+            self._model = TextCrossEncoder(
+                name, str(cache_dir), threads or None, specific_model_path=str(folder)
+            )
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         """A logit for each passage. One at a time: padding a batch costs more than it saves."""
@@ -34,5 +36,5 @@ class CrossEncoder:
 
 
 @lru_cache(maxsize=1)
-def shared_cross_encoder(name: str, cache_dir: Path) -> CrossEncoder:
-    return CrossEncoder(name, cache_dir)
+def shared_cross_encoder(name: str, cache_dir: Path, threads: int) -> CrossEncoder:
+    return CrossEncoder(name, cache_dir, threads)

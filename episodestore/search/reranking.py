@@ -10,7 +10,7 @@ from episodestore.search.snippets import Highlighter
 from episodestore.settings import Settings
 
 # The cross-encoder's say, beside the first ranking's. It knows nothing of times or rare words.
-BLEND = 0.35
+BLEND = 0.2
 # Its logits are softened, or all the good candidates would tie at 1 and all the others at 0.
 TEMPERATURE = 4
 PASSAGE_CHARACTERS = 1200
@@ -20,7 +20,10 @@ TURN_CHARACTERS = 500
 def rerank(
     query: str, results: Sequence[SearchResult], highlighter: Highlighter, settings: Settings
 ) -> list[SearchResult]:
-    model = shared_cross_encoder(settings.search.rerank_model, settings.embedding.cache_dir)
+    embedding = settings.embedding
+    model = shared_cross_encoder(
+        settings.search.rerank_model, embedding.cache_dir, embedding.threads
+    )
     head = results[: settings.search.rerank_candidates]
     logits = model.score(query, [_passage(result, highlighter) for result in head])
     verdicts = [0.5 + 0.5 * math.tanh(logit / TEMPERATURE / 2) for logit in logits]
