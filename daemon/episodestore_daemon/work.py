@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 SMALL_FILE_BYTES = 1_000_000
 MOST_EMBEDDED_AHEAD = 16
+# A dropped file waits for up to three of these: to be noticed, to settle, and to be read.
+BACKGROUND_BATCH_TURNS = 24
 REPORT_SECONDS = 10
 CATCH_UP_SECONDS = 1
 
@@ -107,7 +109,7 @@ class Work:
                 files.delete(db, users.key_of(db, source.user_id), source.name)
 
     def _embed_a_batch(self) -> bool:
-        embedded = next(finishing.in_steps(self._core), None)
+        embedded = next(finishing.in_steps(self._core, batch_turns=BACKGROUND_BATCH_TURNS), None)
         if embedded is None:
             self._embedded, self._reported_at = 0, time.monotonic()
             return False

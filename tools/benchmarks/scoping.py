@@ -45,7 +45,7 @@ def scoping(data: Path, cache: Path, agreement: bool) -> None:
     for name, path in places.items():
         with EpisodeStore(path, config=CONFIG) as store:
             user = store.for_user("small")
-            times = latency(lambda query: user.retrieve(query, top_k=10), queries)  # noqa: B023
+            times = latency(lambda query: user.retrieve(query, top_k=10), queries, rounds=1)  # noqa: B023
             report(f"a user of {user.stats().episodes} episodes, {name}", times)
     growth = places[f"among {CROWD:,}"].stat().st_size - alone.stat().st_size
     report("a user with one turn", {"kB": growth / CROWD / 1000})
@@ -57,7 +57,7 @@ def _filtered(
     def top(query: str) -> set[str]:
         return {r.episode.id for r in store.retrieve(query, top_k=10, now=corpus.NOW, **options)}
 
-    figures: dict[str, Any] = latency(top, queries, rounds=2)
+    figures: dict[str, Any] = latency(top, queries, rounds=1)
     if agreement:
         quick = [top(query) for query in queries]
         with mock.patch.object(planning, "MOST_SCORED_EXACTLY", 1 << 31):

@@ -46,7 +46,7 @@ def _measure(path: Path, queries: Sequence[str], with_peers: bool) -> list[tuple
         size = store.stats().episodes
         askers = {"episodestore": lambda query: store.retrieve(query, top_k=10, now=corpus.NOW)}
         askers |= {name: prepare(path) for name, prepare in PEERS.items() if with_peers}
-        return [(name, size, latency(ask, queries, rounds=2)) for name, ask in askers.items()]
+        return [(name, size, latency(ask, queries, rounds=1)) for name, ask in askers.items()]
 
 
 def _draw(curves: Curves, file: Path) -> None:
