@@ -35,7 +35,8 @@ def path(tmp_path_factory):
 
 
 @pytest.fixture
-def big(open_store, path):
+def big(open_store, path, monkeypatch):
+    monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", 300)  # under what a filter leaves
     return open_store(path)
 
 

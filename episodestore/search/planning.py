@@ -25,7 +25,7 @@ QUOTATION_LIFT, CHANCE_LIFT = 0.52, 0.3
 LONE_VECTOR_WEIGHT = 0.78
 
 # Up to this many episodes, scoring them all is as quick as choosing among them.
-MOST_SCORED_EXACTLY = 600
+MOST_SCORED_EXACTLY = 1000
 NEAREST_COUNT = 60
 WORDED_COUNT = 60
 NEWEST_COUNT = 200

@@ -10,6 +10,7 @@ from episodestore.storage import users
 
 # The filters that vec0 can apply by itself, from columns beside its bits.
 VEC0_FILTERS = ("project", "since")
+SESSION_FILTERS = {"project", "session_id", "named_sessions"}
 # It takes few episodes away, so it is cheaper to apply it afterwards.
 LOOSE_FILTER = "exclude_session"
 
@@ -49,7 +50,10 @@ class Scope:
 
     @property
     def conditions(self) -> str:
-        sql = "\nAND ".join(section("filters", name) for name in ("user", *self.filters))
+        # A time that a query names is mostly shorter than a project, so its index is the better.
+        narrowing = SESSION_FILTERS - {"project"} if self.aliases else SESSION_FILTERS
+        user = "user_by_session" if narrowing.intersection(self.filters) else "user"
+        sql = "\nAND ".join(section("filters", name) for name in (user, *self.filters))
         return renamed(sql, dict(self.aliases))
 
     @property
@@ -65,7 +69,10 @@ class Scope:
             "keyword_filters": {"fts_in_scope": None} if tight else {},
         }
         filled = {
-            part: "\n".join(section("candidates", each, scope=self.keys) for each in names)
+            part: "\n".join(
+                section("candidates", each, scope=self.keys, filters=self.conditions)
+                for each in names
+            )
             for part, names in parts.items()
         }
         return renamed(section("candidates", name, scope=self.keys, **filled), dict(self.aliases))

@@ -33,6 +33,7 @@ from episodestore.settings import EmbeddingSettings
 from episodestore.storage import appending, revising
 
 LONG_SESSION = 5000
+SAMPLE_SESSIONS = 400
 MINE = """
 import sys, time
 from mempalace.convo_miner import mine_convos
@@ -130,9 +131,9 @@ def _append(path: Path, turns: list[datasets.Turn]) -> None:
 
 
 def _import_corpus(data: Path, cache: Path, folder: Path) -> None:
-    """The model's rate does not depend on the store's size, so it is run on one tenth alone."""
-    tenth = corpus.write_transcripts(data, folder / "tenth.jsonl", corpus.SESSIONS // 10)
-    report("a tenth of the corpus", _import(tenth, folder / "tenth.db"))
+    """The model's rate does not depend on the store's size, so it runs on a sample alone."""
+    sample = corpus.write_transcripts(data, folder / "sample.jsonl", SAMPLE_SESSIONS)
+    report(f"{SAMPLE_SESSIONS} sessions of the corpus", _import(sample, folder / "sample.db"))
     whole = corpus.write_transcripts(data, folder / "whole.jsonl")
     with cached_vectors(cache):
         report("all of it, vectors from the cache", _import(whole, folder / "whole.db"))

@@ -53,7 +53,8 @@ AND distance <= :radius
 AND rowid IN ($scope)
 
 -- name: fts_in_scope
-AND EXISTS ($scope AND e.key = episodes_fts.rowid)
+AND (SELECT 1 FROM stored_episodes e CROSS JOIN stored_sessions s ON s.key = e.session_key
+     WHERE e.key = episodes_fts.rowid AND $filters)
 
 
 -- How far an episode `e` lies from the time that a query names, in days.

@@ -4,6 +4,10 @@
 -- name: user
 e.user_key = :user AND s.user_key = :user
 
+-- name: user_by_session
+-- The plus keeps SQLite from walking all the user's episodes to find a few sessions' own.
++e.user_key = :user AND s.user_key = :user
+
 -- name: project
 s.project = :project
 
