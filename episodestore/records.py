@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from episodestore.conversations import Role
+from episodestore.basics.conversations import Role
 
 Sentiment = Literal["positive", "neutral", "negative"]
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, Unpack
 
-from episodestore import arguments, operator_sql
-from episodestore.config import Config, PathLike, load_settings
+from episodestore.basics import arguments
+from episodestore.basics.times import TimeLike
+from episodestore.config.loading import Config, PathLike, load_settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from episodestore.exporting import Format
+from episodestore.features import operator_sql
+from episodestore.features.exporting import Format
 from episodestore.records import (
     Change,
     Episode,
@@ -20,7 +22,6 @@ from episodestore.records import (
 )
 from episodestore.search import SearchOptions
 from episodestore.storage import lookup, users
-from episodestore.times import TimeLike
 from episodestore.user_store import Metadata, UserStore
 
 

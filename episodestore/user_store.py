@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
-from episodestore import arguments, exporting, finishing, writing
-from episodestore.config import PathLike
+from episodestore.basics import arguments
+from episodestore.basics.times import TimeLike, now, to_ms
+from episodestore.config.loading import PathLike
 from episodestore.core import Core
-from episodestore.importing import ingesting
-from episodestore.importing.tally import Tally
+from episodestore.features import exporting
+from episodestore.ingest import api, importing, pending
+from episodestore.ingest.tally import Tally
 from episodestore.records import (
     Change,
     Episode,
@@ -20,7 +22,6 @@ from episodestore.records import (
 )
 from episodestore.search import Search, SearchOptions
 from episodestore.storage import lookup
-from episodestore.times import TimeLike, now, to_ms
 
 Metadata = Mapping[str, Any]
 
@@ -45,8 +46,8 @@ class UserStore:
         project: str | None = None,
     ) -> Episode:
         """Store the turns as exactly one episode. `metadata` is the episode's."""
-        change = writing.SessionChange.checked(self._core, self._user_id, session_id, project)
-        return writing.add_episode(self._core, change, turns, metadata)
+        change = api.SessionChange.checked(self._core, self._user_id, session_id, project)
+        return api.add_episode(self._core, change, turns, metadata)
 
     def add_turns(
         self,
@@ -58,10 +59,10 @@ class UserStore:
         metadata: Metadata | None = None,
     ) -> list[Episode]:
         """Append turns and cut them by topic. Returns the episodes that it touched, in order."""
-        change = writing.SessionChange.checked(
+        change = api.SessionChange.checked(
             self._core, self._user_id, session_id, project, title, metadata
         )
-        return writing.add_turns(self._core, change, turns)
+        return api.add_turns(self._core, change, turns)
 
     def update_session(
         self,
@@ -72,18 +73,18 @@ class UserStore:
         metadata: Metadata | None = None,
     ) -> Session:
         """Set what is given. `metadata` is merged in, key by key."""
-        change = writing.SessionChange.checked(
+        change = api.SessionChange.checked(
             self._core, self._user_id, session_id, project, title, metadata
         )
-        return writing.update_session(self._core, change)
+        return api.update_session(self._core, change)
 
     def ingest(self, path: PathLike, *, project: str | None = None) -> IngestReport:
         """Import a file, an archive or a folder. What cannot be read is listed in the report."""
         project = arguments.optional_text(project, "project")
         tally = Tally()
-        sources = ingesting.find_sources(self._core.settings, path, self._user_id, project, tally)
-        ingesting.import_all(self._core, sources, tally)
-        finishing.finish_user(self._core, self._user_id)
+        sources = importing.find_sources(self._core.settings, path, self._user_id, project, tally)
+        importing.import_all(self._core, sources, tally)
+        pending.finish_user(self._core, self._user_id)
         return tally.report()
 
     def get_recent(self, limit: int = 10) -> list[Episode]:
@@ -151,7 +152,7 @@ class UserStore:
         everything: bool = False,
     ) -> Forgotten:
         """Erase a session, an episode, every turn before a time, or everything: exactly one."""
-        from episodestore import forgetting
+        from episodestore.features import forgetting
 
         return forgetting.forget(
             self._core, self._user_id, session_id, episode_id, before, everything
@@ -159,7 +160,7 @@ class UserStore:
 
     def context(self, query: str, max_tokens: int = 1000, **options: Unpack[SearchOptions]) -> str:
         """The best passages, with dates and speakers, ready to go into a prompt."""
-        from episodestore.agents import context
+        from episodestore.features import context
 
         return context.build(self._core, self._user_id, query, max_tokens, options)
 
@@ -172,7 +173,7 @@ class UserStore:
         note: str | None = None,
     ) -> Episode:
         """Store a checkpoint record, as an episode that search finds."""
-        from episodestore.agents import checkpoints
+        from episodestore.features import checkpoints
 
         return checkpoints.checkpoint(
             self._core, self._user_id, session_id, checkpoint_type, quality_score, note
@@ -180,14 +181,14 @@ class UserStore:
 
     def end_session(self, session_id: str) -> Session:
         """Close the session's last episode, and set its `ended_at`."""
-        change = writing.SessionChange.checked(self._core, self._user_id, session_id)
-        return writing.end_session(self._core, change)
+        change = api.SessionChange.checked(self._core, self._user_id, session_id)
+        return api.end_session(self._core, change)
 
     def topics(self) -> list[Topic]:
         """Group episodes by theme, across sessions. Needs the `topics` extra."""
-        from episodestore import discovery
+        from episodestore.features import topics
 
-        return discovery.topics(self._core, self._user_id)
+        return topics.discover(self._core, self._user_id)
 
     def related(self, episode_id: str, *, top_k: int = 5) -> list[SearchResult]:
         """An episode's nearest kin in other sessions."""
@@ -197,6 +198,6 @@ class UserStore:
 
     def changes(self, after: str | None = None, *, follow: bool = False) -> Iterator[Change]:
         """Changes in commit order. With no cursor, it begins with every present episode."""
-        from episodestore import feed
+        from episodestore.features import feed
 
         return feed.changes(self._core, self._user_id, after, follow)

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from episodestore import EpisodeStore
-from episodestore.settings import EmbeddingSettings
+from episodestore.config.settings import EmbeddingSettings
 from support import Cli
 
 MODELS = os.environ.get("EPISODES_EMBEDDING_CACHE_DIR") or str(EmbeddingSettings().cache_dir)

@@ -13,7 +13,7 @@ import tomli
 import episodestore
 from episodestore import EpisodeStore
 from episodestore.cli import main
-from episodestore.config import load_settings
+from episodestore.config.loading import load_settings
 from support import BAKING, COMMAND, chat, stock_shell
 
 ROOT = Path(__file__).parents[1]

@@ -25,7 +25,7 @@ import episodestore
 import episodestore.qdrant
 from episodestore import EpisodeStore
 from episodestore.cli import main
-from episodestore.config import FIELDS
+from episodestore.config.loading import FIELDS
 from episodestore.storage.schema import FORMAT_VERSION
 
 RELEASED = Path(__file__).parents[1] / "tests" / "released"

@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from episodestore.config.settings import Folder
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
-from episodestore.settings import Folder
 
 # `status` holds a free lock for an instant, to learn that it is free.
 PATIENCE_SECONDS = 0.5

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from episodestore.config.settings import Folder, Settings
 from episodestore.core import Core
-from episodestore.importing.file_import import FileImport
-from episodestore.importing.sources import UNVISITED_FOLDERS, Source, files_under, source_in
-from episodestore.importing.tally import Tally
-from episodestore.settings import Folder, Settings
+from episodestore.ingest.file_import import FileImport
+from episodestore.ingest.sources import UNVISITED_FOLDERS, OfferedFile, files_under, source_in
+from episodestore.ingest.tally import Tally
 
 
 def choose_folders(
@@ -32,7 +32,7 @@ def choose_folders(
     return chosen
 
 
-def source_of(core: Core, path: Path, folders: Sequence[Folder]) -> Source | None:
+def source_of(core: Core, path: Path, folders: Sequence[Folder]) -> OfferedFile | None:
     """Where watched folders nest, a file belongs to the innermost."""
     around = [folder for folder in folders if folder.path in path.parents]
     # If the store lies in a watched folder, recording its change would change it again.
@@ -44,7 +44,7 @@ def source_of(core: Core, path: Path, folders: Sequence[Folder]) -> Source | Non
     return source_in(folder, path)
 
 
-def due_sources(core: Core, folders: Sequence[Folder]) -> Iterator[Source]:
+def due_sources(core: Core, folders: Sequence[Folder]) -> Iterator[OfferedFile]:
     """The files that are new, or have changed since they were read."""
     for path in dict.fromkeys(path for folder in folders for path in files_under(folder.path)):
         source = source_of(core, path, folders)

@@ -8,14 +8,14 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from episodestore.config.settings import Folder
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, ModelError, StorageError
-from episodestore.importing.sources import files_under
-from episodestore.settings import Folder
+from episodestore.ingest.sources import files_under
 from episodestore.storage import files
 from episodestore_daemon import claims
 from episodestore_daemon.folders import due_sources, source_of
-from episodestore_daemon.observing import Change, FolderObserver
+from episodestore_daemon.observing import FolderEvent, FolderObserver
 from episodestore_daemon.settling import Settler
 from episodestore_daemon.work import Work
 
@@ -55,7 +55,7 @@ class Daemon:
         self._core = core
         self._folders = folders
         self._settings = core.settings.watch
-        self._changes: SimpleQueue[Change] = SimpleQueue()
+        self._changes: SimpleQueue[FolderEvent] = SimpleQueue()
         self._settler = Settler(self._settings.settle_seconds)
         self._work = Work(core)
         self._has_started = False

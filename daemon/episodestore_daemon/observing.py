@@ -13,7 +13,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
-from episodestore.settings import WatchSettings
+from episodestore.config.settings import WatchSettings
 
 log = logging.getLogger(__name__)
 
@@ -21,13 +21,15 @@ log = logging.getLogger(__name__)
 REMOTE_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse", "virtiofs", "vboxsf", "afs", "ceph")
 
 
-class Change(NamedTuple):
+class FolderEvent(NamedTuple):
     path: Path  # a file, or a folder to look through
     is_being_written: bool | None = None  # None when the event does not tell
 
 
 class FolderObserver(FileSystemEventHandler):
-    def __init__(self, folder: Path, changes: SimpleQueue[Change], settings: WatchSettings) -> None:
+    def __init__(
+        self, folder: Path, changes: SimpleQueue[FolderEvent], settings: WatchSettings
+    ) -> None:
         self._folder = folder
         self._changes = changes
         self._settings = settings
@@ -54,7 +56,7 @@ class FolderObserver(FileSystemEventHandler):
                 log.warning("No events for %s (%s); polling it", self._folder, error.strerror)
                 self._polls = True
                 self._start()
-        self._changes.put(Change(self._folder))
+        self._changes.put(FolderEvent(self._folder))
 
     def stop(self) -> None:
         if self._observer:
@@ -69,10 +71,10 @@ class FolderObserver(FileSystemEventHandler):
         hears_closes = sys.platform == "linux" and not self._polls
         is_being_written = {"modified": True, "closed": False}.get(kind) if hears_closes else None
         for path in filter(None, (event.src_path, event.dest_path)):
-            self._changes.put(Change(Path(os.fsdecode(path)), is_being_written))
+            self._changes.put(FolderEvent(Path(os.fsdecode(path)), is_being_written))
 
     def on_events_lost(self, event: EventsLostEvent) -> None:
-        self._changes.put(Change(self._folder))
+        self._changes.put(FolderEvent(self._folder))
 
     def _start(self) -> None:
         observer = (

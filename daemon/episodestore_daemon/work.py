@@ -9,11 +9,12 @@ from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
-from episodestore import agents, finishing
+from episodestore import agents
 from episodestore.core import Core
-from episodestore.importing.file_import import FileImport
-from episodestore.importing.sources import Source
-from episodestore.importing.tally import Tally
+from episodestore.ingest import pending
+from episodestore.ingest.file_import import FileImport
+from episodestore.ingest.sources import OfferedFile
+from episodestore.ingest.tally import Tally
 from episodestore.storage import backlog, files, users
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ CATCH_UP_SECONDS = 1
 
 @dataclass
 class Job:
-    source: Source
+    source: OfferedFile
     is_small: bool
     arrival: int
     steps: Iterator[None] | None = None
@@ -47,7 +48,7 @@ class Work:
         self._embedded = 0
         self._reported_at = time.monotonic()
 
-    def add(self, source: Source, size: int) -> None:
+    def add(self, source: OfferedFile, size: int) -> None:
         if job := self._jobs.get(source.path):
             job.is_due_again = job.steps is not None
         else:
@@ -57,7 +58,7 @@ class Work:
         """Returns whether there was anything to do. A step that fails is tried again."""
         job = max(self._jobs.values(), key=lambda job: (job.is_small, job.arrival), default=None)
         if self._small_news and not (job and job.is_small):
-            if next(finishing.in_steps(self._core, self._small_news[-1]), None) is None:
+            if next(pending.in_steps(self._core, self._small_news[-1]), None) is None:
                 self._small_news.pop()
             return True
         if not job:
@@ -83,7 +84,7 @@ class Work:
         self._catch_up_at = time.monotonic() + CATCH_UP_SECONDS
         return False
 
-    def _import(self, source: Source) -> Iterator[None]:
+    def _import(self, source: OfferedFile) -> Iterator[None]:
         try:
             source.path.lstat()
         except (FileNotFoundError, NotADirectoryError):
@@ -100,7 +101,7 @@ class Work:
         if 0 < added <= backlog.BATCH_TURNS:
             self._small_news += tally.session_keys
 
-    def _drop_fault_of(self, source: Source) -> None:
+    def _drop_fault_of(self, source: OfferedFile) -> None:
         """A file that is gone takes nothing with it but its place among the failures."""
         with self._core.reading_as(source.user_id) as (db, user_key):
             state = files.get(db, user_key, source.name)
@@ -109,7 +110,7 @@ class Work:
                 files.delete(db, users.key_of(db, source.user_id), source.name)
 
     def _embed_a_batch(self) -> bool:
-        embedded = next(finishing.in_steps(self._core, batch_turns=BACKGROUND_BATCH_TURNS), None)
+        embedded = next(pending.in_steps(self._core, batch_turns=BACKGROUND_BATCH_TURNS), None)
         if embedded is None:
             self._embedded, self._reported_at = 0, time.monotonic()
             return False

@@ -1,5 +1,5 @@
 """Memory for agents: hooks, checkpoints, context for a prompt, the MCP server and its set-up."""
 
-from episodestore.agents.capture import catch_up, hook_faults
+from episodestore.ingest.capture import catch_up, hook_faults
 
 __all__ = ["catch_up", "hook_faults"]

@@ -11,16 +11,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from episodestore.agents import capture, notes, transcripts
-from episodestore.agents.notes import Call
-from episodestore.agents.transcripts import Transcript
-from episodestore.arguments import LONGEST_ID, encodable
+from episodestore.basics.arguments import LONGEST_ID, encodable
+from episodestore.basics.times import now, to_ms
+from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, InvalidInputError, StorageError
-from episodestore.importing.tally import Tally
-from episodestore.settings import Settings
+from episodestore.ingest import capture, hook_notes
+from episodestore.ingest.hook_notes import Call
+from episodestore.ingest.tally import Tally
+from episodestore.storage import hooked_transcripts
 from episodestore.storage.database import Database
-from episodestore.times import now, to_ms
+from episodestore.storage.hooked_transcripts import Transcript
 
 # Of the second that is promised, counted from the start of the process.
 SECONDS = 0.8
@@ -108,9 +109,9 @@ def _call_of(payload: dict[str, Any], settings: Settings, user_id: str) -> Call 
 def _deliver(store: Path, call: Call) -> Transcript | None:
     try:
         with closing(Database(store, LOCK_SECONDS)) as database, database.writing() as db:
-            return transcripts.record(db, call)
+            return hooked_transcripts.record(db, call)
     except StorageError:
-        notes.leave(store, call)
+        hook_notes.leave(store, call)
         return None
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from episodestore.config import VARIABLES, config_files, gives_settings, load_settings
+from episodestore.config.loading import VARIABLES, config_files, gives_settings, load_settings
+from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from episodestore.settings import Settings
 from episodestore.user_store import UserStore
 
 Command = Callable[..., Any]

@@ -13,8 +13,8 @@ from typing import Any
 import click
 
 from episodestore.errors import InvalidInputError
-from episodestore.exporting.formats import to_json
-from episodestore.importing.sources import is_store_file
+from episodestore.features.exporting.formats import to_json
+from episodestore.ingest.sources import is_store_file
 
 # Control characters but the tab and the newline, and the marks that reverse the text's direction.
 STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

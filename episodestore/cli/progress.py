@@ -5,8 +5,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from episodestore import finishing
 from episodestore.core import Core
+from episodestore.ingest import pending
 from episodestore.storage import backlog
 
 
@@ -22,5 +22,5 @@ def finish_with_progress(core: Core) -> None:
     with core.database.reading() as db:
         waiting = backlog.turns_waiting(db)
     with progress("Embedding", waiting, "turns") as bar:
-        for done in finishing.in_steps(core):
+        for done in pending.in_steps(core):
             bar.update(done)

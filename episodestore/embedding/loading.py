@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from episodestore.config.settings import DEFAULT_MODEL
 from episodestore.embedding.spec import DEFAULT_NAMES
 from episodestore.errors import ModelError
-from episodestore.settings import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding

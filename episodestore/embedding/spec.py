@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from episodestore.settings import DEFAULT_MODEL, EmbeddingSettings
+from episodestore.config.settings import DEFAULT_MODEL, EmbeddingSettings
 
 DEFAULT_NAMES = (DEFAULT_MODEL, f"sentence-transformers/{DEFAULT_MODEL}")
 

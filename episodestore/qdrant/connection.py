@@ -16,10 +16,10 @@ from qdrant_client import QdrantClient
 from qdrant_client.common.client_exceptions import QdrantException, ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
-from episodestore import arguments
-from episodestore.config import full_path
+from episodestore.basics import arguments
+from episodestore.config.loading import full_path
+from episodestore.config.settings import QdrantSettings
 from episodestore.errors import EpisodeStoreError
-from episodestore.settings import QdrantSettings
 
 Answer = TypeVar("Answer")
 

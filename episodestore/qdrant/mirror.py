@@ -2,9 +2,9 @@
 
 from typing import Self, Unpack
 
-from episodestore import arguments
-from episodestore.config import Config, PathLike, load_settings
-from episodestore.model import Model
+from episodestore.basics import arguments
+from episodestore.config.loading import Config, PathLike, load_settings
+from episodestore.core.active_model import ActiveModel
 from episodestore.qdrant.connection import Connection
 from episodestore.qdrant.searching import QdrantSearch
 from episodestore.qdrant.syncing import Sync, Synced
@@ -22,7 +22,7 @@ class QdrantMirror:
 
     def __init__(self, target: PathLike, *, config: Config = None) -> None:
         self._settings = load_settings(config)
-        self._model = Model(self._settings.embedding)
+        self._model = ActiveModel(self._settings.embedding)
         self._connection = Connection(target, self._settings.qdrant)
 
     def __enter__(self) -> Self:

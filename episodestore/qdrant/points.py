@@ -13,14 +13,14 @@ import apsw
 import numpy as np
 from qdrant_client import models
 
+from episodestore.basics.times import to_ms
 from episodestore.embedding.vectors import blend, to_int8
-from episodestore.exporting.formats import to_json
+from episodestore.features.exporting.formats import to_json
 from episodestore.qdrant import words
 from episodestore.qdrant.collection import EPISODE, WORDS
 from episodestore.records import Episode, Image, Turn
 from episodestore.storage import episodes, keyword_index, lookup, turns
 from episodestore.storage.keyword_index import Document
-from episodestore.times import to_ms
 
 # A server refuses a request of 32 MB, and one giant episode must not stop a sync for good.
 MOST_CHARACTERS = 1_000_000

@@ -7,14 +7,14 @@ from typing import Any
 
 from qdrant_client import models
 
-from episodestore.periods import Ordinal
+from episodestore.basics.times import FOREVER_MS
 from episodestore.qdrant import filters, words
 from episodestore.qdrant.collection import EPISODE, WORDS
 from episodestore.qdrant.connection import Connection
 from episodestore.search.planning import CHANCE_LIFT, QUOTATION_LIFT
 from episodestore.search.terms import Term
 from episodestore.search.weighing import ABSENT_WEIGHT, IMAGINED_EPISODES, WeighedTerm
-from episodestore.times import FOREVER_MS
+from episodestore.text.periods import Ordinal
 
 SESSION_PAGE = 200
 SESSION_FIELDS = ["session_id", "session_started_at", "order"]

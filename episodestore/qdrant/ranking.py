@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from episodestore.basics.times import DAY_MS, to_ms
+from episodestore.config.settings import SearchSettings
 from episodestore.embedding.vectors import Vector, from_int8
-from episodestore.periods import Period
 from episodestore.qdrant import points
 from episodestore.search.options import Options
 from episodestore.search.planning import LONE_VECTOR_WEIGHT
-from episodestore.settings import SearchSettings
-from episodestore.times import DAY_MS, to_ms
+from episodestore.text.periods import Period
 
 # The time that a query names: a period, some sessions, or none.
 Named = Period | list[str] | None

@@ -7,11 +7,12 @@ from typing import Any
 
 from qdrant_client import models
 
-from episodestore import arguments
+from episodestore.basics import arguments
+from episodestore.basics.times import to_ms
+from episodestore.config.settings import Settings
+from episodestore.core.active_model import ActiveModel
 from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vectors import Vector
-from episodestore.model import Model
-from episodestore.periods import Period, find_time
 from episodestore.qdrant import collection, filters, points, ranking, words
 from episodestore.qdrant.connection import Connection
 from episodestore.qdrant.queries import Keywords, Queries
@@ -22,8 +23,7 @@ from episodestore.search.options import Options
 from episodestore.search.reranking import rerank
 from episodestore.search.snippets import Highlighter
 from episodestore.search.terms import MOST_CHARACTERS, terms_of
-from episodestore.settings import Settings
-from episodestore.times import to_ms
+from episodestore.text.periods import Period, find_time
 
 # How many candidates each way of finding them brings, beyond the number asked for.
 SPARE_CANDIDATES = 40
@@ -60,7 +60,7 @@ class QdrantSearch:
         # By session id, the titles of the results' sessions.
         self.titles: dict[str, str | None] = {}
 
-    def results(self, connection: Connection, model: Model) -> list[SearchResult]:
+    def results(self, connection: Connection, model: ActiveModel) -> list[SearchResult]:
         spec = ModelSpec.of(self._settings.embedding)
         collection.check(connection, spec)
         queries = Queries(connection, self._user_id)

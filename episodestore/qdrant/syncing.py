@@ -15,8 +15,8 @@ from qdrant_client import QdrantClient, models
 
 from episodestore.core import Core
 from episodestore.errors import ExpiredCursorError, InvalidInputError
-from episodestore.feed.cursors import Cursor
-from episodestore.feed.pages import Feed
+from episodestore.features.feed.cursors import Cursor
+from episodestore.features.feed.pages import Feed
 from episodestore.qdrant import collection, points
 from episodestore.qdrant.connection import (
     LONGEST_WAIT_SECONDS,

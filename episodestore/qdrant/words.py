@@ -13,10 +13,10 @@ from qdrant_client import models
 from episodestore.search.planning import COLUMN_WEIGHTS
 from episodestore.search.terms import Term
 from episodestore.search.weighing import WeighedTerm, side_by_side
-from episodestore.search.word_forms import FORMS
 from episodestore.storage import keyword_text
 from episodestore.storage.keyword_index import Document
 from episodestore.storage.keyword_text import UNSPACED_CHARACTER
+from episodestore.text.words import FORMS
 
 TOKENIZER = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Co M*"]
 # BM25's usual constants. A point is written before its neighbours are known, so the mean

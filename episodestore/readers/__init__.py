@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from episodestore.conversations import Message
+from episodestore.basics.conversations import Message
 from episodestore.readers.interface import RECALLED_TAG, Bookmark, Finding, ReadOptions
 from episodestore.readers.names import passed_over_name
 
@@ -21,9 +21,9 @@ def read(path: Path, options: ReadOptions, bookmark: Bookmark | None = None) -> 
 
 def read_text(text: str, options: ReadOptions) -> list[Message]:
     """Cut text into turns where it has speaker labels. Otherwise it is one user message."""
+    from episodestore.readers.building import without_spans
     from episodestore.readers.formats import meeting, plain_text
     from episodestore.readers.source import normal_lines
-    from episodestore.readers.turns import without_spans
 
     text = without_spans(normal_lines(text), [RECALLED_TAG])  # before its labels can cut it up
     if meeting.is_meeting(text):

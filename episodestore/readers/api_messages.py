@@ -4,8 +4,8 @@ import html
 import re
 from datetime import datetime
 
-from episodestore.conversations import Message
-from episodestore.readers import dates, turns
+from episodestore.basics.conversations import Message
+from episodestore.readers import building, dates
 from episodestore.readers.interface import ReadOptions
 from episodestore.readers.values import Record, label_of, list_of, record_of, records_of, text_of
 
@@ -51,34 +51,34 @@ def messages_of(record: Record, options: ReadOptions) -> list[Message]:
     """What was said, and then a trace of each tool that was called."""
     record = _flattened(record)
     speaker = _speaker(record)
-    role = turns.ROLES.get((speaker or "user").lower())
+    role = building.ROLES.get((speaker or "user").lower())
     if role in ("system", "tool"):
         return []
     content = next((record[key] for key in _CONTENT_KEYS if record.get(key)), None)
-    text = turns.text_in(content) or text_of(record.get("refusal"))
+    text = building.text_in(content) or text_of(record.get("refusal"))
     if "value" in record and text.startswith(("<div", "<p>")):
         text = _without_html(text)
     if role == "assistant" and (reasoning := _REASONING.match(text)):
         text = text[reasoning.end() :]
     own_id = label_of(record.get("id"), record.get("uuid"), record.get("message_id")) or ""
     time = time_of(record, options)
-    messages = turns.said(
+    messages = building.said(
         role or "user",
         text,
         name=label_of(record.get("name"), record.get("speaker") if "role" in record else None)
         or (None if role else speaker),
         id=own_id if len(own_id) >= _SHORTEST_ID else None,
         timestamp=time,
-        pictures=turns.pictures_in(content),
+        pictures=building.pictures_in(content),
     )
-    calls = [block for block in turns.blocks_of(content) if block.get("type") == "tool_use"]
+    calls = [block for block in building.blocks_of(content) if block.get("type") == "tool_use"]
     calls = (
         calls or records_of(record.get("tool_calls")) or [record_of(record.get("function_call"))]
     )
     for call in calls:
         call = record_of(call.get("function")) or call
         arguments = call.get("input") or call.get("arguments") or call.get("args")
-        messages += turns.trace(call.get("name"), arguments, id=None, timestamp=time)
+        messages += building.trace(call.get("name"), arguments, id=None, timestamp=time)
     return messages
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from datetime import UTC
 
+from episodestore.basics.times import EPOCH
 from episodestore.readers.dates import moment
 from episodestore.readers.values import Record, label_of
-from episodestore.times import EPOCH
 
 
 def current_branch(

@@ -5,7 +5,7 @@ import stat
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
-from episodestore.conversations import Picture
+from episodestore.basics.conversations import Picture
 from episodestore.readers import limits
 from episodestore.readers.interface import Bookmark, PassedOver, ReadOptions
 from episodestore.readers.names import passed_over_name

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from episodestore.conversations import MARKDOWN_EXPORT_MARK, Conversation
+from episodestore.basics.conversations import MARKDOWN_EXPORT_MARK, Conversation
 from episodestore.errors import UnreadableError
 from episodestore.readers import decoding, lines
 from episodestore.readers.archives import Unpacker
+from episodestore.readers.building import opening_words
 from episodestore.readers.dates import guess_start
 from episodestore.readers.disk import source_on_disk
 from episodestore.readers.failures import as_unreadable
@@ -25,7 +26,6 @@ from episodestore.readers.json_file import SMALL_DOCUMENT
 from episodestore.readers.json_stream import BrokenJsonError
 from episodestore.readers.names import unless_recognised
 from episodestore.readers.source import Reader, Source
-from episodestore.readers.turns import opening_words
 
 _MEDIA = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|OggS\0|ID3[\2-\4]|RIFF....(WEBP|WAVE)|\0...ftyp", re.S

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from episodestore.conversations import Conversation
+from episodestore.basics.conversations import Conversation
 from episodestore.errors import UnreadableError
 from episodestore.readers import lines as jsonl
 from episodestore.readers.interface import Finding, Notice

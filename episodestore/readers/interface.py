@@ -5,7 +5,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, Literal
 
-from episodestore.conversations import Conversation
+from episodestore.basics.conversations import Conversation
 
 # Encloses what this memory hands to a model, so that it is never taken in as something new.
 RECALLED_TAG = "recalled-history"

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import lines as jsonl
+from episodestore.readers.building import opening_words, project_of
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding, Notice
 from episodestore.readers.source import Source
-from episodestore.readers.turns import opening_words, project_of
 from episodestore.readers.values import Record, digest, label_of, looks_unique
 
 SUBAGENT_SKIPPED = Notice("skipped", "a subagent's transcript; set ingest.subagents to import it")

@@ -1,6 +1,6 @@
 """Tables with a row for each turn, in CSV or JSON, which may mix several conversations."""
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers.values import Record, label_of, looks_unique, parse_json, record_of
 
 SESSION_KEYS = ("session_id", "conversation_id", "chat_id", "thread_id", "sessionId")

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import IO, Any, Protocol
 
-from episodestore.conversations import Picture
+from episodestore.basics.conversations import Picture
 from episodestore.readers import decoding, limits
 from episodestore.readers.interface import Bookmark, Finding, ReadOptions
 from episodestore.readers.json_file import JsonFile, inspect_json

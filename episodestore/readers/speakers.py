@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from episodestore.conversations import Role
+from episodestore.basics.conversations import Role
+from episodestore.readers.building import ROLES
 from episodestore.readers.interface import Notice
-from episodestore.readers.turns import ROLES
 
 NONE_FOUND = Notice("note", "no speakers were found")
 

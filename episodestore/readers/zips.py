@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from pathlib import PurePath, PurePosixPath
 from typing import IO, Any
 
-from episodestore.conversations import Picture
+from episodestore.basics.conversations import Picture
 from episodestore.errors import UnreadableError
 from episodestore.readers import limits
 from episodestore.readers.dates import in_zone

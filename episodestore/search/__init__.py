@@ -6,9 +6,8 @@ from typing import Any
 
 import apsw
 
-from episodestore import arguments
+from episodestore.basics import arguments
 from episodestore.core import Core
-from episodestore.periods import find_time
 from episodestore.records import SearchResult
 from episodestore.search import weighing
 from episodestore.search.folding import fold_best
@@ -20,6 +19,7 @@ from episodestore.search.snippets import Highlighter
 from episodestore.search.statement import Statement
 from episodestore.search.terms import MOST_CHARACTERS, terms_of
 from episodestore.storage import vector_index
+from episodestore.text.periods import find_time
 
 __all__ = ["Search", "SearchOptions"]
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Self, TypedDict, get_args
 
-from episodestore import arguments, times
+from episodestore.basics import arguments, times
+from episodestore.basics.times import TimeLike
+from episodestore.config.settings import Settings
 from episodestore.errors import InvalidInputError, unknown_name
-from episodestore.periods import parse_period
 from episodestore.records import Sentiment
-from episodestore.settings import Settings
-from episodestore.times import TimeLike
+from episodestore.text.periods import parse_period
 
 Mode = Literal["hybrid", "vector", "keyword"]
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import apsw
 
-from episodestore.periods import Ordinal, Period
+from episodestore.basics.times import DAY_MS, to_ms
+from episodestore.config.settings import SearchSettings
 from episodestore.search import radius, weighing
 from episodestore.search.options import Options
 from episodestore.search.query import Query
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement, section, whole
-from episodestore.settings import SearchSettings
 from episodestore.storage import users, vector_index
 from episodestore.storage.digests import digest
-from episodestore.times import DAY_MS, to_ms
+from episodestore.text.periods import Ordinal, Period
 
 # What a word counts for in each column of the index. People ask about what they said themselves,
 # and an assistant's long replies mention a little of everything.

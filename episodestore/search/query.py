@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from episodestore.embedding.spec import ModelSpec
-from episodestore.periods import TimeReading
 from episodestore.search.weighing import WeighedTerm
+from episodestore.text.periods import TimeReading
 
 if TYPE_CHECKING:
     from episodestore.embedding.vectors import Vector

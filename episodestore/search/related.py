@@ -1,6 +1,6 @@
 """An episode's nearest kin: a search whose query is the episode's own vectors and keywords."""
 
-from episodestore import arguments
+from episodestore.basics import arguments
 from episodestore.core import Core
 from episodestore.embedding.vectors import blend
 from episodestore.records import SearchResult

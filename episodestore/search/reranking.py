@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from episodestore.config.settings import Settings
 from episodestore.embedding.cross_encoder import shared_cross_encoder
 from episodestore.records import SearchResult
 from episodestore.search.snippets import Highlighter
-from episodestore.settings import Settings
 
 # The cross-encoder's say, beside the first ranking's. It knows nothing of times or rare words.
 BLEND = 0.2

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 
-from episodestore.describing.words import STOP_WORDS
-from episodestore.search.word_forms import FORMS
 from episodestore.storage import keyword_text
 from episodestore.storage.keyword_text import SIGNED_NAME, UNSPACED
+from episodestore.text.words import FORMS, STOP_WORDS
 
 # A pasted page is a valid query. Only its start is read, and each term costs a lookup.
 MOST_CHARACTERS = 4000

@@ -1,4 +1,4 @@
-"""Rows of episodes, as ranges of turns. Ranges change only inside `revising`."""
+"""Rows of episodes, as ranges of turns. Ranges change only inside `editing`."""
 
 import json
 import secrets

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 
 import apsw
 
-from episodestore.storage import episodes, recognising, sessions, turns, vector_rebuilding
+from episodestore.storage import episodes, known_turns, sessions, turns, vector_rebuilding
+from episodestore.storage.editing import editing
 from episodestore.storage.episodes import Span
-from episodestore.storage.revising import revising
 from episodestore.storage.sessions import TitleRank
 from episodestore.storage.turns import StoredTurn
 
@@ -17,7 +17,7 @@ WORD = re.compile(r"\w+")
 
 def delete_session(db: apsw.Connection, key: int) -> None:
     """Leave no trace, so that an import may bring the session back."""
-    with revising(db, key, 0):
+    with editing(db, key, 0):
         for span in episodes.overlapping(db, key, 0):
             episodes.delete(db, span.key)
         for table in ("turn_vectors", "stored_turns", "forgotten_turns"):
@@ -34,7 +34,7 @@ def forget_turns(db: apsw.Connection, session_key: int, positions: Collection[in
     if going:
         _take_out(db, session_key, going, {turn.position for turn in staying})
     if not staying:
-        _reduce_to_husk(db, session_key)
+        _leave_tombstone(db, session_key)
         return
     _clear_telltale_title(db, session_key, going, staying)
     if held[0].position in chosen:
@@ -52,19 +52,19 @@ def forget_user(db: apsw.Connection, user_id: str) -> bool:
 
 
 def unforget(db: apsw.Connection, user_key: int, stamps: Sequence[int]) -> None:
-    """Let these turns be imported again. A husk that held nothing else would still claim them."""
+    """Let these turns be imported again. An emptied tombstone would still claim them."""
     db.execute(
         """UPDATE forgotten_turns SET stamp = NULL WHERE stamp IN (SELECT value FROM json_each(?))
               AND (SELECT user_key FROM stored_sessions WHERE key = session_key) = ?""",
         (json.dumps(stamps), user_key),
     )
-    husks = db.execute(
+    tombstones = db.execute(
         """SELECT key FROM stored_sessions s WHERE user_key = ? AND id IS NULL
               AND NOT EXISTS (SELECT 1 FROM forgotten_turns
                               WHERE session_key = s.key AND +stamp IS NOT NULL)""",
         (user_key,),
     )
-    for (key,) in list(husks):
+    for (key,) in list(tombstones):
         delete_session(db, key)
 
 
@@ -81,7 +81,7 @@ def _take_out(
     first, last = going[0].position, going[-1].position
     hit = [s for s in episodes.overlapping(db, session_key, first, last) if has_any(s, gone)]
     thinned = [span for span in hit if has_any(span, staying)]
-    with revising(db, session_key, first, last):
+    with editing(db, session_key, first, last):
         for span in set(hit) - set(thinned):
             episodes.delete(db, span.key)
         for span in thinned:  # what its caller said of it may be about the turns that go
@@ -90,7 +90,7 @@ def _take_out(
                    SET metadata = json_remove(metadata, '$.topic', '$.summary') WHERE key = ?""",
                 (span.key,),
             )
-        recognising.mark_forgotten(db, session_key, going)
+        known_turns.mark_forgotten(db, session_key, going)
         for table in ("turn_vectors", "stored_turns"):
             db.execute(
                 f"""DELETE FROM {table}
@@ -103,7 +103,7 @@ def _take_out(
         vector_rebuilding.refresh(db, session_key, span)
 
 
-def _reduce_to_husk(db: apsw.Connection, key: int) -> None:
+def _leave_tombstone(db: apsw.Connection, key: int) -> None:
     db.execute(
         "UPDATE stored_sessions SET parent_id = NULL WHERE user_key = ? AND parent_id = ?",
         sessions.column(db, key, "user_key, id"),
@@ -126,7 +126,7 @@ def _clear_telltale_title(
         return
     gone, kept = ("\n".join(t.labelled for t in part).casefold() for part in (going, staying))
     if any(word in gone and word not in kept for word in WORD.findall(title.casefold())):
-        with revising(db, key, -1, -1):  # the title is indexed with the first episode
+        with editing(db, key, -1, -1):  # the title is indexed with the first episode
             db.execute(
                 "UPDATE stored_sessions SET title = NULL, title_rank = 0 WHERE key = ?", (key,)
             )

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import apsw
 
-from episodestore.times import now, to_ms
+from episodestore.basics.times import now, to_ms
 
 Status = Literal["pending", "done", "skipped", "failed"]
 

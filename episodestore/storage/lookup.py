@@ -4,10 +4,10 @@ import json
 
 import apsw
 
+from episodestore.basics.times import DAY_MS, from_ms
 from episodestore.errors import NotFoundError
 from episodestore.records import Episode, Session, Stats, Turn
 from episodestore.storage import pictures, sessions, turns
-from episodestore.times import DAY_MS, from_ms
 
 SESSIONS = """
     SELECT s.id, u.id, s.title, s.project, s.source, s.started_at, s.ended_at, s.metadata,

@@ -1,11 +1,11 @@
-"""The pictures that turns carry. Whoever changes them does so inside `revising`."""
+"""The pictures that turns carry. Whoever changes them does so inside `editing`."""
 
 from collections.abc import Sequence
 from hashlib import sha256
 
 import apsw
 
-from episodestore.conversations import Picture
+from episodestore.basics.conversations import Picture
 from episodestore.records import Image
 
 

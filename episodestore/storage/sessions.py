@@ -8,10 +8,10 @@ from typing import Any
 
 import apsw
 
+from episodestore.basics.times import now, to_ms
 from episodestore.storage import episodes, vector_index
 from episodestore.storage.digests import digest
-from episodestore.storage.revising import revising
-from episodestore.times import now, to_ms
+from episodestore.storage.editing import editing
 
 
 class TitleRank(IntEnum):
@@ -58,14 +58,14 @@ def create(db: apsw.Connection, user_key: int, wanted_id: str, origin: int | Non
     return db.last_insert_rowid()
 
 
-def create_husk(db: apsw.Connection, user_key: int, origin: int | None) -> int:
+def create_tombstone(db: apsw.Connection, user_key: int, origin: int | None) -> int:
     """A session with no id, as a forgotten one is. Nobody sees it until it is revived."""
     db.execute("INSERT INTO stored_sessions (user_key, origin) VALUES (?, ?)", (user_key, origin))
     return db.last_insert_rowid()
 
 
 def revive(db: apsw.Connection, key: int, wanted_id: str) -> None:
-    """Give a husk an id, because its source has new turns."""
+    """Give a tombstone an id, because its source has new turns."""
     if user_key := db.execute(
         "SELECT user_key FROM stored_sessions WHERE key = ? AND id IS NULL", (key,)
     ).get:
@@ -80,7 +80,7 @@ def column(db: apsw.Connection, key: int, name: str) -> Any:
 def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank) -> None:
     old_title, old_rank = column(db, key, "title, title_rank")
     if rank > old_rank or (rank == old_rank != TitleRank.STAND_IN and title != old_title):
-        with revising(db, key, -1, -1):  # the title is indexed with the first episode
+        with editing(db, key, -1, -1):  # the title is indexed with the first episode
             db.execute(
                 "UPDATE stored_sessions SET title = ?, title_rank = ? WHERE key = ?",
                 (title, int(rank), key),

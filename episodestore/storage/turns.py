@@ -1,15 +1,15 @@
-"""Rows of turns. Whoever changes them does so inside `revising`, which keeps the index true."""
+"""Rows of turns. Whoever changes them does so inside `editing`, which keeps the index true."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import apsw
 
-from episodestore.conversations import Message, Role
-from episodestore.cutting import CutTurn
+from episodestore.basics.conversations import Message, Role
+from episodestore.basics.times import to_ms
 from episodestore.storage import pictures
 from episodestore.storage.digests import digest
-from episodestore.times import to_ms
+from episodestore.text.cutting import CutTurn
 
 if TYPE_CHECKING:
     from episodestore.embedding.vectors import Vector

@@ -24,7 +24,7 @@ def rebuild(db: apsw.Connection) -> None:
 
 def refresh(db: apsw.Connection, session_key: int, span: Span) -> None:
     """Index one episode afresh. If a turn of it has no vector, it becomes pending instead."""
-    from episodestore.finishing.batches import index_episode  # it loads numpy
+    from episodestore.ingest.pending.batches import index_episode  # it loads numpy
 
     own_turns = turns.between(db, session_key, span.first, span.last)
     vectors = vector_index.of_turns(db, session_key, span.first, span.last)

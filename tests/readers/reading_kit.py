@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from episodestore import readers
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers.interface import Bookmark, Finding, Notice, ReadOptions
 
 MODIFIED = datetime(2025, 6, 1, 12, tzinfo=UTC)

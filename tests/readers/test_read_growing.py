@@ -18,7 +18,7 @@ from reading_samples import (
     tool_use,
 )
 
-from episodestore.conversations import Conversation
+from episodestore.basics.conversations import Conversation
 from episodestore.readers import lines
 from episodestore.readers.interface import Bookmark, Resumed
 

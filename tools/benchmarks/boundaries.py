@@ -14,13 +14,13 @@ import numpy as np
 
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
-from episodestore.cutting import CutTurn
-from episodestore.cutting.evidence import GLANCE, LOOK, Utterance, signs
-from episodestore.cutting.topics import MEMORY
-from episodestore.cutting.turns import Seam, seam_at
+from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.embedder import shared_embedder
 from episodestore.embedding.spec import ModelSpec
-from episodestore.settings import EmbeddingSettings
+from episodestore.text.cutting import CutTurn
+from episodestore.text.cutting.evidence import GLANCE, LOOK, Utterance, signs
+from episodestore.text.cutting.seams import Seam, seam_at
+from episodestore.text.cutting.topics import MEMORY
 
 Turns = list[dict[str, str]]
 Dialogue = list[Turns]  # one list of turns for each true segment

@@ -15,9 +15,10 @@ import click
 
 from benchmarks import datasets
 from benchmarks.common import CONFIG, delete_store, kept_store
-from episodestore import EpisodeStore, finishing
-from episodestore.config import load_settings
+from episodestore import EpisodeStore
+from episodestore.config.loading import load_settings
 from episodestore.core import Core
+from episodestore.ingest import pending
 from episodestore.storage import keyword_index, users
 
 SESSIONS = 18_406
@@ -73,7 +74,7 @@ def repeated_store(data: Path, cache: Path, name: str, episodes: int) -> Path:
                 with core.database.writing() as db:
                     wanted = min(count, episodes - copy * count)
                     _add_copy(db, copy, wanted, last_session, last_key)
-            finishing.finish(core)  # merges the keyword index, as an import does at its end
+            pending.finish(core)  # merges the keyword index, as an import does at its end
         partial.rename(path)
     return path
 

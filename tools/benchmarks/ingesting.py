@@ -25,12 +25,13 @@ from benchmarks.common import (
 )
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
-from episodestore.describing import describe
+from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.embedder import shared_embedder
 from episodestore.embedding.spec import ModelSpec
-from episodestore.finishing import batches
-from episodestore.settings import EmbeddingSettings
-from episodestore.storage import appending, revising
+from episodestore.ingest import appending
+from episodestore.ingest.pending import batches
+from episodestore.storage import editing
+from episodestore.text.describing import describe
 
 LONG_SESSION = 5000
 SAMPLE_SESSIONS = 400
@@ -93,7 +94,7 @@ def _import_locomo(folder: Path, turns: list[datasets.Turn]) -> None:
         describing.append(time.thread_time() - start)
         return description
 
-    with EpisodeStore(folder / "ours.db") as store, mock.patch.object(revising, "describe", timed):
+    with EpisodeStore(folder / "ours.db") as store, mock.patch.object(editing, "describe", timed):
         seconds = seconds_of(lambda: store.ingest(folder / "locomo"))
         assert store.stats().turns == len(turns)
     share = sum(describing) / (seconds - sum(describing))

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from episodestore import EpisodeStore
+from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.embedder import shared_embedder
 from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vectors import Vector, blend
-from episodestore.settings import EmbeddingSettings
 
 Ask = Callable[[str], object]
 Row = dict[str, Any]

@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from episodestore import readers
-from episodestore.conversations import Conversation
+from episodestore.basics.conversations import Conversation
 from episodestore.readers.interface import ReadOptions
 
 MB = 1 << 20

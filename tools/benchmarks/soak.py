@@ -17,9 +17,9 @@ import click
 
 from benchmarks.soak_load import call, faults_of, feed_inbox
 from episodestore import EpisodeStore
-from episodestore.config import load_settings
+from episodestore.config.loading import load_settings
+from episodestore.config.settings import Folder
 from episodestore.core import Core
-from episodestore.settings import Folder
 from episodestore_daemon.loop import run
 
 WRITERS = ("ann", "bob")

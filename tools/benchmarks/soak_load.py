@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from episodestore import EpisodeStore
-from episodestore.config import load_settings
+from episodestore.config.loading import load_settings
 from episodestore.core import Core
-from episodestore.maintenance import verifying
+from episodestore.features.maintenance import verifying
 
 THEMES = (
     "bread flour oven crust dough yeast loaf bake",

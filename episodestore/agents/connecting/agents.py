@@ -13,7 +13,7 @@ import tomlkit
 
 from episodestore.agents.connecting.entries import Hooks, Server
 from episodestore.agents.connecting.files import CommandFile, SettingsFile
-from episodestore.settings import APP_NAME
+from episodestore.config.settings import APP_NAME
 
 Files = list[SettingsFile | CommandFile]
 

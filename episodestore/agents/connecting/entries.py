@@ -5,7 +5,7 @@ from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass
 from typing import Any
 
-from episodestore.settings import APP_NAME
+from episodestore.config.settings import APP_NAME
 
 Document = MutableMapping[str, Any]
 

@@ -12,8 +12,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from episodestore.agents.connecting.entries import Document, Hooks, Server
+from episodestore.config.settings import APP_NAME
 from episodestore.errors import InvalidInputError
-from episodestore.settings import APP_NAME
 
 BACKUP_SUFFIX = ".episodestore-backup"
 EMPTY = ("", "{}")

@@ -7,7 +7,7 @@ from typing import Any
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
-from episodestore.agents.quoting import NOTICE, quoted
+from episodestore.features.quoting import NOTICE, quoted
 
 # For the text and the fields together, since some clients show a model both.
 MOST_CHARACTERS = 8000

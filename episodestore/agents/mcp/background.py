@@ -4,10 +4,10 @@ import logging
 import threading
 from itertools import islice
 
-from episodestore import finishing
-from episodestore.agents.capture import catch_up
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
+from episodestore.ingest import pending
+from episodestore.ingest.capture import catch_up
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Background(threading.Thread):
                     pass
                 self.caught_up.set()
                 is_loaded = is_loaded or self._load_model()
-                steps = finishing.in_steps(self._core, batch_turns=BATCH_TURNS)
+                steps = pending.in_steps(self._core, batch_turns=BATCH_TURNS)
                 if list(islice(steps, STEPS_A_ROUND)):
                     continue
             except (EpisodeStoreError, OSError) as error:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
-from episodestore import arguments
 from episodestore.agents.mcp.answers import Item, Listing, Page, Statistics
-from episodestore.agents.quoting import date_of, label, passage, spoken
+from episodestore.basics import arguments
 from episodestore.core import Core
+from episodestore.features.quoting import date_of, label, passage, spoken
 from episodestore.records import Episode, Stats
 from episodestore.storage import lookup
 

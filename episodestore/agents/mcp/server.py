@@ -14,11 +14,11 @@ from episodestore.agents.mcp import recalling
 from episodestore.agents.mcp.answers import CheckpointStored, Listing, Page, Statistics, Stored
 from episodestore.agents.mcp.background import Background
 from episodestore.agents.mcp.storing import Storing
-from episodestore.agents.quoting import excerpt
+from episodestore.config.settings import APP_NAME
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
+from episodestore.features.quoting import excerpt
 from episodestore.search.folding import fold
-from episodestore.settings import APP_NAME
 from episodestore.user_store import UserStore
 
 INSTRUCTIONS = (

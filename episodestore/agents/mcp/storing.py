@@ -7,19 +7,20 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from episodestore import arguments, readers
-from episodestore.agents import capture, transcripts
-from episodestore.agents.checkpoints import Checkpoint, git_branch
+from episodestore import readers
 from episodestore.agents.mcp.answers import CheckpointStored, Stored
-from episodestore.agents.quoting import label
-from episodestore.agents.transcripts import Transcript
+from episodestore.basics import arguments
+from episodestore.basics.times import now, to_ms
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from episodestore.importing.file_import import read_options
-from episodestore.importing.tally import Tally
-from episodestore.readers.turns import project_of
-from episodestore.storage import sessions, users
-from episodestore.times import now, to_ms
+from episodestore.features.checkpoints import Checkpoint, git_branch
+from episodestore.features.quoting import label
+from episodestore.ingest import capture
+from episodestore.ingest.file_import import read_options
+from episodestore.ingest.tally import Tally
+from episodestore.readers.building import project_of
+from episodestore.storage import hooked_transcripts, sessions, users
+from episodestore.storage.hooked_transcripts import Transcript
 from episodestore.user_store import UserStore
 
 READING_SECONDS = 5
@@ -76,7 +77,7 @@ class Storing:
         project = project or own_project
         branch = git_branch(folder) if project == own_project else None
         with self._core.database.writing() as db:
-            key = transcript and transcripts.session_of(db, transcript)
+            key = transcript and hooked_transcripts.session_of(db, transcript)
             if not key:
                 name = transcript and transcript.session_id
                 name = name or _session_id("checkpoints", [self._run, project])
@@ -116,7 +117,7 @@ class Storing:
         """MCP names no session. We take the one last heard of, from our own folder if any is."""
         capture.take_in_notes(self._core)
         with self._core.reading_as(self._user_id) as (db, user_key):
-            heard = transcripts.still_open(db, user_key)
+            heard = hooked_transcripts.still_open(db, user_key)
         heard = [each for each in heard if project in (None, project_of(each.folder))]
         here = [each for each in heard if Path(each.folder or "/").resolve() == self._folder]
         return next(iter(here or heard), None)
@@ -126,7 +127,7 @@ class Storing:
         for _ in capture.capture(self._core, transcript, tally, however_short=True):
             if time.monotonic() > deadline:
                 with self._core.database.writing() as db:
-                    transcripts.mark_due(db, transcript)
+                    hooked_transcripts.mark_due(db, transcript)
                 return f"New turns from the transcript: {tally.turns['added']}; the rest follows."
         if problems := tally.errors or (not tally.session_keys and tally.skipped):
             return f"The transcript was not stored: {problems[0].reason}."

@@ -5,7 +5,7 @@ import click
 from episodestore.cli.options import Target, store_options
 from episodestore.cli.output import tell
 from episodestore.errors import StorageError
-from episodestore.maintenance.backing_up import back_up
+from episodestore.features.maintenance.backing_up import back_up
 
 
 @click.command()

@@ -1,8 +1,8 @@
 import click
 
-from episodestore import feed
 from episodestore.cli.options import Target, store_options, user_option
-from episodestore.exporting.formats import to_json
+from episodestore.features import feed
+from episodestore.features.exporting.formats import to_json
 
 
 @click.command()

@@ -4,7 +4,7 @@ from episodestore.cli.options import Target, json_option, store_options
 from episodestore.cli.output import counted, echo, echo_json, one_line, tell
 from episodestore.cli.progress import finish_with_progress
 from episodestore.errors import EpisodeStoreError
-from episodestore.maintenance import checking, repairing
+from episodestore.features.maintenance import checking, repairing
 
 
 @click.command()

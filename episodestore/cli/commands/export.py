@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from episodestore import exporting
 from episodestore.cli.options import Target, period_options, store_options, user_option
 from episodestore.cli.output import printable, tell, write_file
+from episodestore.features import exporting
 from episodestore.store import exporting_user
 
 BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown"}

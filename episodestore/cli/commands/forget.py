@@ -1,10 +1,10 @@
 import click
 
-from episodestore import forgetting
+from episodestore.basics.times import from_ms
 from episodestore.cli.options import Target, json_option, store_options, user_option, yes_option
 from episodestore.cli.output import agrees, counted, echo, echo_json, minute, one_line, tell
 from episodestore.errors import EpisodeStoreError
-from episodestore.times import from_ms
+from episodestore.features import forgetting
 
 MOST_SESSIONS_SHOWN = 20
 

@@ -7,8 +7,8 @@ import click
 
 from episodestore.agents import hook as hooks
 from episodestore.cli.options import Target, store_options, user_option
+from episodestore.config.settings import StoreSettings
 from episodestore.errors import InvalidInputError
-from episodestore.settings import StoreSettings
 
 
 class NeverFails(click.Command):

@@ -6,18 +6,18 @@ from typing import cast
 
 import click
 
-from episodestore import agents, streaming
+from episodestore import agents
 from episodestore.cli.options import Target, json_option, store_options, user_option, yes_option
 from episodestore.cli.output import agrees, counted, echo_json, echo_table, one_line, tell
 from episodestore.cli.progress import finish_with_progress, progress
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
-from episodestore.importing import ingesting, replacing
-from episodestore.importing.file_import import FileImport
-from episodestore.importing.sources import Source
-from episodestore.importing.tally import Tally
+from episodestore.ingest import importing, pipe, replacing
+from episodestore.ingest.api import SessionChange
+from episodestore.ingest.file_import import FileImport
+from episodestore.ingest.sources import OfferedFile
+from episodestore.ingest.tally import Tally
 from episodestore.records import Counts, FileNote, IngestReport
-from episodestore.writing import SessionChange
 
 # An export has thousands of pictures, each skipped for the same reason.
 MOST_PATHS_A_REASON = 5
@@ -59,12 +59,12 @@ def ingest(
     sources = [
         source
         for path in paths
-        for source in ingesting.find_sources(target.settings, path, target.user_id, project, tally)
+        for source in importing.find_sources(target.settings, path, target.user_id, project, tally)
     ]
     if replace:
         _fail_on_errors(tally.report())
     if dry_run:
-        with ingesting.rehearsal(target.settings) as copy:
+        with importing.rehearsal(target.settings) as copy:
             if replace:
                 _remove_earlier_import(copy, target.user_id, sources, ask=False)
             _read(copy, sources, tally)
@@ -89,7 +89,7 @@ def _stream(target: Target, session_id: str, project: str | None, as_json: bool)
         errors.append(FileNote(str(STDIN), reason))
 
     change = SessionChange.checked(target.core, user_id, session_id, project)
-    turns = streaming.stream(target.core, change, cast(BufferedIOBase, sys.stdin.buffer), refuse)
+    turns = pipe.stream(target.core, change, cast(BufferedIOBase, sys.stdin.buffer), refuse)
     grew = bool(turns.added)
     session = Counts(added=int(grew), unchanged=int(not grew and turns.unchanged > 0))
     _echo_report(IngestReport(Counts(), session, turns, errors, [], []), as_json)
@@ -97,7 +97,7 @@ def _stream(target: Target, session_id: str, project: str | None, as_json: bool)
         raise EpisodeStoreError(f"{counted(len(errors), 'line')} could not be read")
 
 
-def _read(core: Core, sources: Sequence[Source], tally: Tally) -> None:
+def _read(core: Core, sources: Sequence[OfferedFile], tally: Tally) -> None:
     with progress("Reading", None, "turns") as bar:
         for number, source in enumerate(sources, 1):
             bar.set_postfix_str(f"file {number} of {len(sources)}", refresh=False)
@@ -105,7 +105,9 @@ def _read(core: Core, sources: Sequence[Source], tally: Tally) -> None:
                 bar.update(tally.turns.total() - bar.n)
 
 
-def _remove_earlier_import(core: Core, user_id: str, sources: Sequence[Source], ask: bool) -> None:
+def _remove_earlier_import(
+    core: Core, user_id: str, sources: Sequence[OfferedFile], ask: bool
+) -> None:
     sessions = replacing.sessions_to_replace(core, user_id, sources)
     if sessions:
         tell("These go, with any turn that the files no longer hold:")

@@ -6,8 +6,8 @@ import click
 
 from episodestore.cli.options import Target, store_options
 from episodestore.cli.output import agrees, echo_fields, tell
-from episodestore.config import FILE_NAME, config_files, user_config_path
-from episodestore.settings import Folder
+from episodestore.config.loading import FILE_NAME, config_files, user_config_path
+from episodestore.config.settings import Folder
 
 
 @click.command()
@@ -40,7 +40,7 @@ def init(target: Target) -> None:
             "File": target.settings.store.path,
             "Settings": config,
             "Folders": "\n".join(str(folder.path) for folder in [*folders, *agreed]),
-            "Model": spec.model if has_model else "not loaded yet",
+            "ActiveModel": spec.model if has_model else "not loaded yet",
         }
     )
     tell("Next: `episode-store watch`, or `episode-store service install` for every login.")

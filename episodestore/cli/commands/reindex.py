@@ -3,7 +3,7 @@ import click
 from episodestore.cli.options import Target, store_options
 from episodestore.cli.output import tell
 from episodestore.cli.progress import finish_with_progress, progress
-from episodestore.maintenance.reindexing import Reindex, discard_staged
+from episodestore.features.maintenance.reindexing import Reindex, discard_staged
 
 
 @click.command()

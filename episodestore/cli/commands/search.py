@@ -7,16 +7,17 @@ from typing import Any, get_args
 
 import click
 
-from episodestore import agents, finishing
+from episodestore import agents
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
 from episodestore.cli.output import counted, day, echo, echo_json, minute, one_line, tell
 from episodestore.core import Core
-from episodestore.model import Model
-from episodestore.periods import Period, TimeReading
+from episodestore.core.active_model import ActiveModel
+from episodestore.ingest import pending
 from episodestore.records import SearchResult, Sentiment
 from episodestore.search import Search
 from episodestore.search.options import Mode
 from episodestore.storage import sessions
+from episodestore.text.periods import Period, TimeReading
 from episodestore_daemon.claims import running_daemons
 
 FRACTION = click.FloatRange(0, 1)
@@ -91,7 +92,7 @@ def search(
     if not running_daemons(target.core):
         _catch_up_briefly(target.core)
         if options["mode"] != "keyword":
-            finishing.finish_briefly(target.core, FINISHING_SECONDS)
+            pending.finish_briefly(target.core, FINISHING_SECONDS)
     if show_sql:
         click.echo(asked.script())
         return
@@ -109,7 +110,7 @@ def _search_qdrant(target: Target, where: str, question: Question, as_json: bool
     settings = target.settings
     asked = QdrantSearch(settings, *question)
     with closing(Connection(where, settings.qdrant)) as connection:
-        results = asked.results(connection, Model(settings.embedding))
+        results = asked.results(connection, ActiveModel(settings.embedding))
     _tell_outcome(target, asked.time, results, NOTHING)
     _echo_results(target, results, asked.titles, as_json)
 

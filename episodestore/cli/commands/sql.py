@@ -2,9 +2,9 @@ import sys
 
 import click
 
-from episodestore import operator_sql
 from episodestore.cli.options import Target, json_option, store_options
 from episodestore.cli.output import echo_json, echo_table
+from episodestore.features import operator_sql
 
 
 @click.command()

@@ -5,7 +5,7 @@ import click
 
 from episodestore.cli.options import Target, json_option, store_options
 from episodestore.cli.output import counted, echo_fields, echo_json, minute, one_line
-from episodestore.config import config_files
+from episodestore.config.loading import config_files
 from episodestore.storage import backlog, files
 from episodestore_daemon.claims import running_daemons
 from episodestore_daemon.folders import choose_folders, due_sources

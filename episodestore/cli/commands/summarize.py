@@ -2,7 +2,6 @@ import sys
 
 import click
 
-from episodestore import summarizing
 from episodestore.cli.options import (
     Target,
     json_option,
@@ -14,7 +13,8 @@ from episodestore.cli.options import (
 from episodestore.cli.output import agrees, counted, echo_fields, echo_json, tell
 from episodestore.cli.progress import finish_with_progress, progress
 from episodestore.errors import EpisodeStoreError
-from episodestore.exporting import Choice
+from episodestore.features import summarizing
+from episodestore.features.exporting import Choice
 from episodestore.storage.turns import BYTES_A_TOKEN
 
 

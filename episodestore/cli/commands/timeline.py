@@ -8,8 +8,8 @@ import click
 
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
 from episodestore.cli.output import counted, day, echo_json, minute, one_line, tell, write_file
-from episodestore.exporting import Choice
-from episodestore.timeline.outline import EpisodeOutline, SessionOutline, read_outline
+from episodestore.features.exporting import Choice
+from episodestore.features.timeline.outline import EpisodeOutline, SessionOutline, read_outline
 
 SESSIONS_ON_A_SCREEN = 20
 LEVELS = "·▁▂▃▄▅▆▇█"
@@ -58,7 +58,9 @@ def timeline(
     with target.core.reading_as(user_id) as (db, user_key):
         outline = read_outline(db, user_key, choice, limit)
         if html:
-            from episodestore.timeline.html import write_page  # slow to import, for its numpy
+            from episodestore.features.timeline.html import (
+                write_page,  # slow to import, for its numpy
+            )
 
             page = write_page(db, user_key, outline, store.zone, with_turns=not no_turns)
             write_file(html, page, store.path)

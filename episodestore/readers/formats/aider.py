@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from episodestore.conversations import Conversation, Message, Role
+from episodestore.basics.conversations import Conversation, Message, Role
+from episodestore.readers.building import said, trace
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
-from episodestore.readers.turns import said, trace
 from episodestore.readers.values import digest
 
 FORMAT = "aider"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
-from episodestore.readers import exports, turns
+from episodestore.readers import building, exports
 from episodestore.readers.branches import current_branch
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding, Notice
@@ -82,28 +82,28 @@ def _messages(key: str, message: Record, source: Source) -> list[Message]:
     role = record_of(message.get("author")).get("role")
     message_id = label_of(message.get("id"), key)
     time = moment(message.get("create_time"), source.options.zone)
-    text = turns.text_in(content.get("parts")) or text_of(content.get("text"))
+    text = building.text_in(content.get("parts")) or text_of(content.get("text"))
     if role == "assistant" and message.get("recipient") not in (None, "all"):
         arguments = record_of(parse_json(text))
         canvas = text_of(arguments.get("content"))
         if canvas and text_of(message["recipient"]).startswith("canmore."):
-            return turns.said("assistant", canvas, id=message_id, timestamp=time)
+            return building.said("assistant", canvas, id=message_id, timestamp=time)
         # Code and clicks say little, but what was searched for or drawn does.
         if not (about := label_of(arguments.get("prompt"), *_SEARCH.findall(text[:500]))):
             return []
-        return turns.trace(message["recipient"], {"query": about}, id=message_id, timestamp=time)
+        return building.trace(message["recipient"], {"query": about}, id=message_id, timestamp=time)
     parts = records_of(content.get("parts"))
     images = [part for part in parts if part.get("content_type") == "image_asset_pointer"]
     pictures = source.pictures(*(text_of(i.get("asset_pointer")).split("://")[-1] for i in images))
     if role == "user":
-        return turns.said("user", text, id=message_id, timestamp=time, pictures=pictures)
+        return building.said("user", text, id=message_id, timestamp=time, pictures=pictures)
     if role == "assistant":
         text = _without_citations(text)
     elif role == "tool" and any(record_of(image.get("metadata")).get("dalle") for image in images):
         text = ""  # a drawn image is the reply, though a tool delivers it
     else:
         return []
-    return turns.said("assistant", text, id=message_id, timestamp=time, pictures=pictures)
+    return building.said("assistant", text, id=message_id, timestamp=time, pictures=pictures)
 
 
 def _without_citations(text: str) -> str:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
-from episodestore.readers import exports, turns
+from episodestore.readers import building, exports
 from episodestore.readers.branches import current_branch
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
@@ -60,7 +60,7 @@ def _convert(chat: Record, source: Source) -> Conversation:
 
 
 def _messages(record: Record, source: Source) -> list[Message]:
-    role = turns.ROLES.get(text_of(record.get("sender")))
+    role = building.ROLES.get(text_of(record.get("sender")))
     if role not in ("user", "assistant"):
         return []
     own_id = label_of(record.get("uuid"))
@@ -74,15 +74,17 @@ def _messages(record: Record, source: Source) -> list[Message]:
             text = text.replace(text_of(block.get("thinking")), "")
         texts = [_UNSUPPORTED.sub("", text)]
     if role == "assistant":
-        texts = [_ARTIFACT_TAG.sub("", turns.without_spans(t, ["antThinking"])) for t in texts]
+        texts = [_ARTIFACT_TAG.sub("", building.without_spans(t, ["antThinking"])) for t in texts]
     texts += [text_of(a.get("extracted_content")) for a in records_of(record.get("attachments"))]
     text = "\n\n".join(filter(None, map(str.strip, texts)))
-    messages = turns.said(role, text, id=own_id, timestamp=time, pictures=turns.pictures_in(blocks))
+    messages = building.said(
+        role, text, id=own_id, timestamp=time, pictures=building.pictures_in(blocks)
+    )
     for block in blocks:
         if block.get("type") == "tool_use" and not _words_of(block):
             name, arguments = block.get("name"), block.get("input")
             call_id = digest(own_id, block.get("id"), name, arguments)
-            messages += turns.trace(name, arguments, id=call_id, timestamp=time)
+            messages += building.trace(name, arguments, id=call_id, timestamp=time)
     return messages
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from episodestore.conversations import Conversation, Message
-from episodestore.readers import turns
+from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers import building
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
@@ -99,13 +99,13 @@ class _Thread:
             content = attachment.get("prompt")
         else:
             return []
-        text = "\n\n".join(filter(None, map(_typed_words, turns.texts_in(content))))
-        return turns.said(
+        text = "\n\n".join(filter(None, map(_typed_words, building.texts_in(content))))
+        return building.said(
             "user",
             text,
             id=_line_id(record),
             timestamp=moment(record.get("timestamp"), self._zone),
-            pictures=turns.pictures_in(content),
+            pictures=building.pictures_in(content),
         )
 
     def _add_reply(self, record: Record) -> None:
@@ -115,11 +115,11 @@ class _Thread:
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
         time = moment(record.get("timestamp"), self._zone)
-        for block in turns.blocks_of(message.get("content")):
-            text = turns.text_in(block).strip()
+        for block in building.blocks_of(message.get("content")):
+            text = building.text_in(block).strip()
             if block.get("type") == "tool_use":
                 call_id = label_of(block.get("id")) or digest(_line_id(record), block)
-                done = turns.trace(
+                done = building.trace(
                     block.get("name"), block.get("input"), id=call_id, timestamp=time
                 )
                 self.messages += done
@@ -132,7 +132,7 @@ class _Thread:
                 self.messages[self._reply_from_end] = replace(
                     reply, content=f"{reply.content}\n\n{text}"
                 )
-            elif begun := turns.said("assistant", text, id=_line_id(record), timestamp=time):
+            elif begun := building.said("assistant", text, id=_line_id(record), timestamp=time):
                 self.messages += begun
                 self._reply_texts, self._reply_from_end = [text], -1
 
@@ -146,7 +146,7 @@ def _line_id(record: Record) -> str:
 
 
 def _typed_words(text: str) -> str:
-    text = _INTERRUPTED.sub("", turns.without_spans(text, _INJECTED.split())).strip()
+    text = _INTERRUPTED.sub("", building.without_spans(text, _INJECTED.split())).strip()
     if text.startswith(_COMMAND_TAGS):
         name, arguments = _inside(text, "command-name"), _inside(text, "command-args")
         return f"/{name.lstrip('/')} {arguments}" if arguments else ""

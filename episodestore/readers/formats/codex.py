@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from episodestore.conversations import Conversation, Message, Role
-from episodestore.readers import turns
+from episodestore.basics.conversations import Conversation, Message, Role
+from episodestore.readers import building
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
@@ -157,14 +157,14 @@ class _Rollout(Log):
         if kind in _CALLS:
             self._release_held()
             name = text_of(item.get("name")) or text_of(kind).removesuffix("_call")
-            self.messages += turns.trace(
+            self.messages += building.trace(
                 ".".join(filter(None, [text_of(item.get("namespace")), name])),
                 item.get("arguments") or item.get("input") or item.get("action"),
                 id=label_of(item.get("call_id"), item.get("id")) or digest(line),
                 timestamp=moment(line.get("timestamp"), self.source.options.zone),
             )
         elif kind == "message" and role == "user":
-            if cwd := re.search(r"<cwd>([^<\n]+)</cwd>", turns.text_in(item.get("content"))):
+            if cwd := re.search(r"<cwd>([^<\n]+)</cwd>", building.text_in(item.get("content"))):
                 self.remember(cwd=cwd[1])
             for message in self._said("user", item.get("content"), line):
                 self._hold(message)
@@ -174,12 +174,12 @@ class _Rollout(Log):
                 self._add(message)
 
     def _said(self, role: Role, content: object, line: Record) -> list[Message]:
-        texts = turns.texts_in(content)
-        return turns.said(
+        texts = building.texts_in(content)
+        return building.said(
             role,
             "\n\n".join(filter(None, map(_typed_words, texts)) if role == "user" else texts),
             timestamp=moment(line.get("timestamp"), self.source.options.zone),
-            pictures=turns.pictures_in(content),
+            pictures=building.pictures_in(content),
         )
 
     def _hold(self, message: Message) -> None:

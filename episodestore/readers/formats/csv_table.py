@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import islice
 
-from episodestore.conversations import Message
+from episodestore.basics.conversations import Message
 from episodestore.errors import UnreadableError
 from episodestore.readers import dates, limits, speakers
+from episodestore.readers.building import ROLES, said
 from episodestore.readers.formats.own_export import verbatim
 from episodestore.readers.interface import Finding, Notice
 from episodestore.readers.rows import Sessions, is_exported
 from episodestore.readers.source import Source
-from episodestore.readers.turns import ROLES, said
 from episodestore.readers.values import label_of
 
 FORMAT = "csv"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from episodestore.conversations import Conversation, Message
-from episodestore.readers import turns
+from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers import building
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.lines import Lines
@@ -58,21 +58,21 @@ def _messages(record: Record, source: Source) -> list[Message]:
     own_id = label_of(record.get("id")) or digest(record)
     content = record.get("content")
     if record.get("type") == "user":
-        text = turns.text_in(record.get("displayContent")) or turns.text_in(content)
+        text = building.text_in(record.get("displayContent")) or building.text_in(content)
         text = text.partition(_REFERENCED_FILES)[0].strip()
         if _NOISE.match(text):
             return []
-        pictures = turns.pictures_in(content)
-        return turns.said("user", text, id=own_id, timestamp=time, pictures=pictures)
+        pictures = building.pictures_in(content)
+        return building.said("user", text, id=own_id, timestamp=time, pictures=pictures)
     if record.get("type") != "gemini":
         return []
-    text = "".join(turns.texts_in(content)).strip()
-    messages = turns.said(
+    text = "".join(building.texts_in(content)).strip()
+    messages = building.said(
         "assistant", "" if _STOCK_REPLY.match(text) else text, id=own_id, timestamp=time
     )
     for call in records_of(record.get("toolCalls")):
         call_id = digest(own_id, call.get("id"), call.get("name"), call.get("args"))
-        messages += turns.trace(call.get("name"), call.get("args"), id=call_id, timestamp=time)
+        messages += building.trace(call.get("name"), call.get("args"), id=call_id, timestamp=time)
     return messages
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import speakers
+from episodestore.readers.building import said
 from episodestore.readers.dates import DATE_IN_TEXT, guess_start, offset_of
 from episodestore.readers.headers import header_of
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
-from episodestore.readers.turns import said
 
 FORMAT = "meeting"
 

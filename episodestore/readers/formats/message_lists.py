@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation
+from episodestore.basics.conversations import Conversation
 from episodestore.errors import UnreadableError
 from episodestore.readers import api_messages, exports
 from episodestore.readers.dates import moment

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
-from episodestore.readers import exports, turns
+from episodestore.readers import building, exports
 from episodestore.readers.branches import current_branch
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
@@ -64,13 +64,13 @@ def _convert(wrapper: Record, source: Source) -> Conversation:
 
 
 def _messages(key: str | None, record: Record, source: Source) -> list[Message]:
-    role = turns.ROLES.get(text_of(record.get("role")))
+    role = building.ROLES.get(text_of(record.get("role")))
     if role not in ("user", "assistant"):
         return []
-    text = turns.text_in(record.get("content"))
+    text = building.text_in(record.get("content"))
     if role == "assistant":
         before, *sections = _MACHINERY.split(text)
         text = before + "".join(section.partition("</details>")[2] for section in sections)
     time = moment(record.get("timestamp"), source.options.zone)
-    pictures = turns.pictures_in(record.get("files"))
-    return turns.said(role, text, id=key, timestamp=time, pictures=pictures)
+    pictures = building.pictures_in(record.get("files"))
+    return building.said(role, text, id=key, timestamp=time, pictures=pictures)

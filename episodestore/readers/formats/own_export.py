@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
 from episodestore.readers import exports
+from episodestore.readers.building import ROLES, decoded_picture
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
 from episodestore.readers.source import Source
-from episodestore.readers.turns import ROLES, decoded_picture
 from episodestore.readers.values import Record, label_of, record_of, records_of
 
 FORMAT = "episodestore"

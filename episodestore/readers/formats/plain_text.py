@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import speakers
+from episodestore.readers.building import ROLES, said
 from episodestore.readers.dates import guess_start, moment
 from episodestore.readers.headers import header_of
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
-from episodestore.readers.turns import ROLES, said
 
 FORMAT = "text"
 
@@ -101,7 +101,7 @@ def _labels(lines: list[str]) -> list[_Label]:
 
 
 def _without_quoted_machinery(labels: list[_Label]) -> list[_Label]:
-    """`Model: T5` or `Function: parse` in a reply is part of that reply."""
+    """`ActiveModel: T5` or `Function: parse` in a reply is part of that reply."""
     doubtful = {"model", "function", "function_call", "observation", "developer", "cursor"}
     sure = [
         label for label in labels if label.stands_alone or label.speaker.lower() not in doubtful

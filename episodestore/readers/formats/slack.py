@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers.building import opening_words, said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
 from episodestore.readers.source import Source
-from episodestore.readers.turns import opening_words, said
 from episodestore.readers.values import Record, label_of, parse_json, record_of, records_of, text_of
 
 FORMAT = "slack"

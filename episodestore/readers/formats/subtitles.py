@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from episodestore.conversations import Conversation
+from episodestore.basics.conversations import Conversation
 from episodestore.readers import speakers
+from episodestore.readers.building import said
 from episodestore.readers.dates import guess_start, offset_of
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
-from episodestore.readers.turns import said
 
 FORMAT = "subtitles"
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import exports
+from episodestore.readers.building import blocks_of, said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
 from episodestore.readers.source import Source
-from episodestore.readers.turns import blocks_of, said
 from episodestore.readers.values import Record, label_of, record_of, records_of, text_of
 
 FORMAT = "telegram"

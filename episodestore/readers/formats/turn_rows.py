@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import api_messages
 from episodestore.readers.formats.own_export import verbatim
 from episodestore.readers.interface import Finding

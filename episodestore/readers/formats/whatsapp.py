@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from episodestore.conversations import Conversation, Message
+from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers.building import said
 from episodestore.readers.dates import NUMERIC_DATE, in_zone, is_day_first
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
 from episodestore.readers.speakers import cast_of
-from episodestore.readers.turns import said
 from episodestore.readers.values import digest
 
 FORMAT = "whatsapp"

@@ -1,0 +1,1 @@
+"""What every layer shares: checked arguments, times, and conversations on their way in."""

@@ -1,0 +1,43 @@
+"""What every part of the product works with: the settings, the file and the model."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+
+import apsw
+
+from episodestore.config.settings import Settings
+from episodestore.core.active_model import ActiveModel
+from episodestore.errors import StorageError
+from episodestore.storage import users
+from episodestore.storage.database import Database
+from episodestore.text.cleaning import Cleaner
+
+IMPATIENT_SECONDS = 0.1
+
+
+class Core:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.cleaner = Cleaner(settings)
+        self.model = ActiveModel(settings.embedding)
+        self.database = Database(
+            settings.store.path, settings.store.lock_timeout_seconds, settings.changes.keep
+        )
+
+    @contextmanager
+    def reading_as(self, user_id: str) -> Iterator[tuple[apsw.Connection, int]]:
+        """One consistent view of the file, and the key that fences this user's rows in it."""
+        with self.database.reading() as db:
+            yield db, users.key_of(db, user_id)
+
+    @contextmanager
+    def if_free(self) -> Iterator["Core"]:
+        """For work that can wait: where the file is busy or read-only, the block just ends."""
+        store = replace(self.settings.store, lock_timeout_seconds=IMPATIENT_SECONDS)
+        with suppress(StorageError), closing(Core(replace(self.settings, store=store))) as core:
+            core.model = self.model
+            yield core
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,1 @@
+"""What the store offers beyond adding and searching. Each is imported only when used."""

@@ -1,0 +1,53 @@
+"""Write one consistent state of the file to another, while others go on writing."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from episodestore.core import Core
+from episodestore.errors import InvalidInputError
+from episodestore.ingest.sources import is_store_file
+from episodestore.storage import vector_rebuilding
+from episodestore.storage.connecting import connect, create_private_file, explained_errors
+
+
+def back_up(core: Core, destination: Path, *, plain: bool, overwrite: bool) -> None:
+    """The copy appears whole or not at all. `plain` leaves out the vec0 table."""
+    destination = destination.resolve()
+    _refuse_if_unsafe(core, destination, overwrite)
+    partial = destination.with_name(f".{destination.name}.{os.getpid()}.partial")
+    try:
+        create_private_file(partial)
+        # An error here is far more likely the new file's than the store's.
+        with core.database.connection() as db, explained_errors(destination):
+            db.execute("VACUUM INTO ?", (str(partial),))
+        if plain:
+            with explained_errors(destination), closing(connect(partial, 0)) as copy:
+                vector_rebuilding.drop(copy)
+        _flush(partial)
+        partial.replace(destination)
+        if os.name == "posix":
+            _flush(destination.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _refuse_if_unsafe(core: Core, destination: Path, overwrite: bool) -> None:
+    if is_store_file(destination, core.database.path):
+        raise InvalidInputError(f"{destination} is the store's own file")
+    if destination.exists() and not destination.is_file():
+        raise InvalidInputError(f"{destination} is not a regular file; name the file to write")
+    if destination.exists() and not overwrite:
+        raise InvalidInputError(f"{destination} exists; pass --force to replace it")
+    # SQLite would apply another file's log to the copy.
+    for side_file in (Path(f"{destination}-wal"), Path(f"{destination}-journal")):
+        if side_file.exists():
+            raise InvalidInputError(f"{destination} seems to be in use: {side_file.name} exists")
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

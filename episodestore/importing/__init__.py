@@ -1,1 +1,0 @@
-"""From files to stored turns: where the readers and the storage meet."""

@@ -1,0 +1,1 @@
+"""What is new: which session a conversation is, and which of its messages the file lacks."""

@@ -1,0 +1,66 @@
+"""Import a file, an archive or a folder for one user: for real, as a trial, or afresh."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from episodestore.basics import arguments
+from episodestore.config.settings import Settings
+from episodestore.core import Core
+from episodestore.ingest.file_import import FileImport
+from episodestore.ingest.sources import OfferedFile, files_under, owner_by_place
+from episodestore.ingest.tally import Tally
+from episodestore.records import FileNote
+
+
+def find_sources(
+    settings: Settings, path: object, user_id: str, project: str | None, tally: Tally
+) -> list[OfferedFile]:
+    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+        raise arguments.wrong("path", "the path of a file or a folder", path)
+    top = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (this one cannot raise)
+    if not os.path.lexists(top):
+        tally.files["failed"] += 1
+        tally.errors.append(FileNote(arguments.encodable(str(top)), "no such file or folder"))
+        return []
+    if not top.is_dir():
+        return [OfferedFile(top, user_id, project)]
+    inboxes = [folder.path.resolve() for folder in settings.watch.folders]
+    sources = []
+    for file in files_under(top):
+        source = OfferedFile(file, user_id, project, top)
+        owners = {owner_by_place(file, inbox) for inbox in inboxes if inbox in file.parents}
+        if owners - {None, user_id}:
+            tally.files["skipped"] += 1
+            tally.skipped.append(FileNote(source.name, "it lies in another user's folder"))
+        else:
+            sources.append(source)
+    return sources
+
+
+def import_all(
+    core: Core, sources: Iterable[OfferedFile], tally: Tally, *, afresh: bool = False
+) -> None:
+    for source in sources:
+        for _ in FileImport(core, source, tally).steps(retry=True, afresh=afresh):
+            pass
+
+
+@contextmanager
+def rehearsal(settings: Settings) -> Iterator[Core]:
+    """A throwaway copy of the store, on which a trial gives the very counts of the real thing."""
+    with tempfile.TemporaryDirectory(prefix="episodestore-") as folder:
+        copy = Core(replace(settings, store=replace(settings.store, path=Path(folder, "copy.db"))))
+        try:
+            if settings.store.path.exists():
+                original = Core(settings)
+                try:
+                    original.database.copy_into(copy.database)
+                finally:
+                    original.close()
+            yield copy
+        finally:
+            copy.close()

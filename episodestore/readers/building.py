@@ -1,0 +1,181 @@
+"""Making messages out of what most formats share: roles, content blocks, images and tool calls."""
+
+import base64
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import PureWindowsPath
+
+from episodestore.basics.conversations import Message, Picture, Role
+from episodestore.readers import limits
+from episodestore.readers.interface import RECALLED_TAG
+from episodestore.readers.values import Record, label_of, parse_json, record_of, text_of
+
+_ROLE_WORDS: dict[Role, str] = {
+    "user": "user human you me prompter",
+    "assistant": "assistant ai bot chatbot gpt chatgpt claude gemini bard copilot cursor model",
+    "system": "system developer",
+    "tool": "tool function observation function_call function_response ipython",
+}
+ROLES: dict[str, Role] = {
+    word: role for role, words in _ROLE_WORDS.items() for word in words.split()
+}
+
+_TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", "audio_transcription", None)
+_DATA_URL = re.compile(r"data:([\w.+-]+)/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
+_INLINE_DATA = re.compile(rf"!\[([^\[\]\n]{{0,200}})\]\({_DATA_URL.pattern}\)|{_DATA_URL.pattern}")
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
+_TARGET_KEYS = (
+    "file_path notebook_path absolute_path command cmd pattern query url path dir_path filename "
+    "description skill title"
+)
+_PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
+# Some agents leave the server's name out of a tool's.
+_OWN_TOOL = re.compile(
+    r"(?i)episode[-_]?store|(^|__|\.)(store_conversation(_checkpoint)?|search_conversations"
+    r"|get_conversation_statistics|read_episode|list_recent_episodes)$"
+)
+_TRACE_LENGTH = 200
+_TITLE_LENGTH = 80
+
+
+def said(
+    role: Role,
+    text: str,
+    *,
+    name: str | None = None,
+    id: str | None = None,
+    timestamp: datetime | None = None,
+    pictures: Iterable[Picture] = (),
+) -> list[Message]:
+    """One message, or none if there is nothing to keep."""
+    shown = list(pictures)
+
+    def lift(match: re.Match[str]) -> str:
+        if (match[2] or match[4]) == "image":
+            shown.extend(decoded_picture(match[3] or match[5], match[1] or None))
+        return ""
+
+    if ";base64," in text:
+        text = _INLINE_DATA.sub(lift, text)
+    text = _TERMINAL_CODE.sub("", without_spans(text, [RECALLED_TAG])).strip()
+    return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
+
+
+def blocks_of(content: object) -> list[Record]:
+    """Content as a list of blocks, whether it came as a string, one block or a mixed list."""
+    parts = content if isinstance(content, list) else [content]
+    return [{"text": part} if isinstance(part, str) else record_of(part) for part in parts]
+
+
+def texts_in(content: object) -> list[str]:
+    return [
+        text
+        for block in blocks_of(content)
+        if block.get("type", block.get("content_type")) in _TEXT_BLOCKS and not block.get("thought")
+        if (text := text_of(block.get("text"))).strip()
+    ]
+
+
+def text_in(content: object) -> str:
+    return "\n\n".join(texts_in(content))
+
+
+def pictures_in(content: object) -> list[Picture]:
+    """Images carried in the blocks themselves. One that is only named is never fetched."""
+    pictures = []
+    for block in blocks_of(content):
+        url = block.get("image_url") or block.get("url")
+        inline = record_of(block.get("inlineData") or block.get("inline_data"))
+        if block.get("type") == "image" and not url:
+            pictures += decoded_picture(record_of(block.get("source")).get("data"))
+        elif text_of(inline.get("mimeType") or inline.get("mime_type")).startswith("image/"):
+            pictures += decoded_picture(inline.get("data"))
+        elif match := _DATA_URL.match(text_of(record_of(url).get("url", url))):
+            pictures += decoded_picture(match[2]) if match[1] == "image" else []
+    return pictures
+
+
+def decoded_picture(encoded: object, caption: str | None = None) -> list[Picture]:
+    if not isinstance(encoded, str) or len(encoded) > 2 * limits.PICTURE_BYTES:
+        return []
+    try:
+        data = base64.b64decode(encoded)
+    except ValueError:
+        return []
+    return [Picture(data, caption)] if 0 < len(data) <= limits.PICTURE_BYTES else []
+
+
+def trace(
+    tool: object, arguments: object, *, id: str | None, timestamp: datetime | None
+) -> list[Message]:
+    """What an agent did, in a line: the tool, and its file or command."""
+    name = label_of(tool)
+    # Searches of this memory would otherwise be found by the next search for the same words.
+    if not name or _OWN_TOOL.search(name):
+        return []
+    # Later lines of a command are mostly the text of a file that it writes.
+    first_line = _target(arguments).replace("\\\n", " ").strip().partition("\n")[0]
+    line = " ".join(f"{name} {first_line}".split())
+    return said("tool", _shortened(line, _TRACE_LENGTH), id=id, timestamp=timestamp)
+
+
+def _target(arguments: object) -> str:
+    if isinstance(arguments, str):
+        parsed = parse_json(arguments)
+        arguments = parsed if isinstance(parsed, dict) else {"command": arguments}
+    for key in _TARGET_KEYS.split():
+        value = record_of(arguments).get(key)
+        if isinstance(value, list):
+            words = [text_of(word) for word in value]
+            value = " ".join(words[2:] if words[1:2] in (["-lc"], ["-c"]) else words)
+        if text := text_of(value):
+            return " ".join(_PATCHED_FILE.findall(text)) or text
+    return " ".join(_PATCHED_FILE.findall(text_of(record_of(arguments).get("input"))))
+
+
+def _shortened(line: str, length: int) -> str:
+    """Cut between words only: half of a key would slip past the patterns that hide secrets."""
+    return line if len(line) <= length else line[: length + 1].rpartition(" ")[0] + "…"
+
+
+def opening_words(messages: Iterable[Message]) -> str | None:
+    """The first prompt's first line, to stand in for a title."""
+    for message in messages:
+        if message.role == "user" and message.content:
+            return _shortened(message.content.partition("\n")[0].strip(), _TITLE_LENGTH)
+    return None
+
+
+def project_of(working_folder: str | None) -> str | None:
+    # The Windows flavour takes both kinds of slash, and transcripts travel between systems.
+    return PureWindowsPath(working_folder or "").name or None
+
+
+def without_spans(text: str, tags: Iterable[str]) -> str:
+    """Remove injected `<tag>…</tag>` spans, but not tags that a sentence merely mentions.
+
+    A span is injected if it begins a line, or ends one.
+    """
+    for tag in tags:
+        kept, position = [], 0
+        opening, closing = f"<{tag}>", f"</{tag}>"
+        while (end := text.find(closing, position)) >= 0:
+            start = _span_start(text, opening, position, end)
+            end += len(closing)
+            begins_line = start == 0 or text[start - 1] in "\n>"
+            ends_line = text[end : end + 1] in ("", "\n", "\r", "<")
+            kept.append(
+                text[position : start if start >= 0 and (begins_line or ends_line) else end]
+            )
+            position = end
+        text = "".join(kept) + text[position:]
+    return text
+
+
+def _span_start(text: str, opening: str, position: int, end: int) -> int:
+    """Prefer an opening that begins a line, as a mention may lie before it or inside the span."""
+    if text.startswith(opening, position):
+        return position
+    at_line_start = text.find(f"\n{opening}", position, end)
+    return at_line_start + 1 if at_line_start >= 0 else text.rfind(opening, position, end)

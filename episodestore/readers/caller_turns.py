@@ -1,0 +1,136 @@
+"""Make messages of the turns that a caller passes: our own shape, OpenAI's or Anthropic's."""
+
+import base64
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any
+
+from episodestore.basics import arguments
+from episodestore.basics.conversations import Message, Picture, Role
+from episodestore.basics.times import now, parse_time
+from episodestore.errors import InvalidInputError
+from episodestore.records import Image, Turn
+
+ROLES: dict[str, Role] = {
+    "user": "user",
+    "assistant": "assistant",
+    "system": "system",
+    "tool": "tool",
+    "developer": "system",  # OpenAI's newer name for it
+    "function": "tool",  # and its older name for this
+}
+MOST_IMAGE_BYTES = 20_000_000  # the most that `images.max_megabytes` may be
+TEXT_PARTS = ("text", "input_text", "output_text")
+# With one of these, a message with no content is a call to a tool, and no mistake.
+IN_PLACE_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio", "images")
+
+
+def to_messages(turns: object, zone: tzinfo) -> list[Message]:
+    if not isinstance(turns, Iterable) or isinstance(turns, str | bytes | Mapping):
+        raise arguments.wrong("turns", "a list of {'role', 'content'} mappings", turns)
+    messages = []
+    at = now()
+    for index, turn in enumerate(turns):
+        where = f"turns[{index}]"
+        fields = _as_mapping(turn, where)
+        if "role" not in fields and _is_bookkeeping(fields):
+            continue
+        if fields.get("timestamp") is not None:
+            at = parse_time(fields["timestamp"], zone, f"{where}['timestamp']")
+        messages.append(_to_message(fields, at, where))
+    return messages
+
+
+def _as_mapping(value: object, where: str) -> Mapping[str, Any]:
+    if isinstance(value, Turn | Image):
+        return vars(value)
+    if hasattr(value, "model_dump"):  # the clients' own message objects
+        value = value.model_dump()
+    if not isinstance(value, Mapping):
+        raise arguments.wrong(where, "a mapping with 'role' and 'content'", value)
+    return value
+
+
+def _is_bookkeeping(item: Mapping[str, Any]) -> bool:
+    """OpenAI's Responses API lists reasoning and tool calls among the messages."""
+    return str(item.get("type")).endswith(("reasoning", "_call", "_call_output"))
+
+
+def _to_message(fields: Mapping[str, Any], at: datetime, where: str) -> Message:
+    role = fields.get("role")
+    if not isinstance(role, str) or role not in ROLES:
+        raise arguments.wrong(f"{where}['role']", "user, assistant, system or tool", role)
+    if "content" not in fields and not any(key in fields for key in IN_PLACE_OF_CONTENT):
+        raise InvalidInputError(f"{where} has no 'content'")
+    message_id = fields.get("id")
+    if type(message_id) is int:
+        message_id = str(message_id)
+    return Message(
+        role=ROLES[role],
+        content=_text_of(fields.get("content"), f"{where}['content']"),
+        name=arguments.optional_text(fields.get("name"), f"{where}['name']") or None,
+        id=None if message_id is None else arguments.identifier(message_id, f"{where}['id']"),
+        timestamp=at,
+        pictures=(
+            *_inline_pictures(fields.get("content")),
+            *_pictures(fields.get("images"), where),
+        ),
+    )
+
+
+def _text_of(content: object, where: str) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    if not isinstance(content, list | tuple):
+        raise arguments.wrong(where, "text or a list of parts", content)
+    texts = []
+    for index, item in enumerate(content):
+        if isinstance(item, str):
+            texts.append(item)
+        elif (part := _as_mapping(item, f"{where}[{index}]")).get("type", "text") in TEXT_PARTS:
+            texts.append(arguments.text(part.get("text"), f"{where}[{index}]['text']"))
+    return "\n\n".join(text for text in texts if text)
+
+
+def _pictures(images: object, where: str) -> Iterator[Picture]:
+    """Each is a path, bytes, or a mapping with `path` or `data` and perhaps a `caption`."""
+    if not isinstance(images, list | tuple | None):
+        raise arguments.wrong(f"{where}['images']", "a list of paths or bytes", images)
+    for index, image in enumerate(images or ()):
+        name, caption = f"{where}['images'][{index}]", None
+        if isinstance(image, Mapping | Image):
+            fields = _as_mapping(image, name)
+            caption = arguments.optional_text(fields.get("caption"), f"{name}['caption']")
+            image = fields.get("path") if fields.get("data") is None else fields["data"]
+        if isinstance(image, str | os.PathLike):
+            image = _read_file(Path(image), name)
+        if not isinstance(image, bytes | bytearray):
+            raise arguments.wrong(name, "a path, bytes, or a mapping with 'path' or 'data'", image)
+        yield Picture(bytes(image), caption)
+
+
+def _read_file(path: Path, name: str) -> bytes:
+    try:
+        if not path.is_file():
+            raise InvalidInputError(f"{name}: there is no file {str(path)!r:.200}")
+        with path.open("rb") as file:
+            return file.read(MOST_IMAGE_BYTES + 1)
+    except OSError as error:
+        raise InvalidInputError(f"{name}: cannot read the file: {error.strerror}") from error
+
+
+def _inline_pictures(content: object) -> Iterator[Picture]:
+    """Base64 in Anthropic's blocks and OpenAI's data URLs. Any other URL is never fetched."""
+    for part in content if isinstance(content, list | tuple) else ():
+        match part:
+            case {"type": "image", "source": {"data": str(encoded)}}:
+                pass
+            case {"image_url": {"url": str(url)} | str(url)} if url.startswith("data:"):
+                encoded = url.partition(",")[2]
+            case _:
+                continue
+        with suppress(ValueError):
+            yield Picture(base64.b64decode(encoded))

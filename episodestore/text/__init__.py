@@ -1,0 +1,1 @@
+"""Functions of text alone. Nothing here knows of SQL or of formats."""

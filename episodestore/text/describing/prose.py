@@ -1,0 +1,141 @@
+"""Find the sentences that a person would read aloud, among markup, code and logs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from episodestore.text.words import EMPTY_WORDS
+
+# These bound the cost. People say what they want first, or last, after something pasted.
+MOST_TURNS = 24
+MOST_CHARACTERS = 1000
+CHARACTERS_A_TURN = 240
+LONGEST_READ = 400
+SCANNED_CHARACTERS = 3000
+
+FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+LINE_MARKER = re.compile(r"(?:[#>*•+-]+|\d{1,3}[.)])\s+")
+LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()]{0,500}\)")
+TAG = re.compile(r"</?[a-z][\w-]{0,40}>")
+CODE_LINE = re.compile(
+    r"""
+    [|{}<] | \$\s | \[(?:.*\]$|[\d{"]) | // | /\* | "[\w-]+":\s             # markup and data
+    | (?:import|from)\s[\w.]+(?:$|\simport|\sas)
+    | (?:def|class|function|const|let|var|fn|func)\s\w+\s?[(=:{]
+    | [\w.\[\]]+(?:\s?=\s?\S|\(.*\)$)                                     # assignment, call
+    | Traceback\s\( | File\s" | at\s\S+\s?\(
+    | \d{4}-\d\d-\d\d[\sT]\d | \d+[→\t]                                   # logs and listings
+    """,
+    re.VERBOSE | re.ASCII,
+)
+SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|[\"”)]? +)")
+ABBREVIATIONS = (
+    "Mr. ",
+    "Mrs. ",
+    "Ms. ",
+    "Dr. ",
+    "St. ",
+    "vs. ",
+    "e.g. ",
+    "i.e. ",
+    "etc. ",
+    "... ",
+    "U.S. ",
+)
+# Dots, slashes and the like stay inside a word: Node.js, src/app.py, C++.
+WORD = re.compile(r"\w+(?:[-'./]\w+)*(?:\+\+|(?<=[CF])#)?")
+LONGEST_WORD = 40
+URL = re.compile(r"https?://\S+")
+
+
+class DescribedTurn(Protocol):
+    @property
+    def role(self) -> str: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def content(self) -> str: ...
+
+
+class Sentence(NamedTuple):
+    text: str
+    turn: DescribedTurn
+    length: int  # in words
+    terms: list[str]  # the words that bear on the subject, in lower case and in order
+
+
+def read_sentences(turns: Sequence[DescribedTurn]) -> list[Sentence]:
+    """The first sentences of each turn, while the budget lasts."""
+    sentences = []
+    budget = MOST_CHARACTERS
+    for turn in turns[:MOST_TURNS]:
+        for text in _first_sentences(turn):
+            words = WORD.findall(URL.sub("", text.lower()).replace("let's", "").replace("'s", ""))
+            terms = [
+                word
+                for word in words
+                if word not in EMPTY_WORDS and 1 < len(word) <= LONGEST_WORD and not word.isdigit()
+            ]
+            sentences.append(Sentence(text, turn, len(words), terms))
+            budget -= len(text)
+        if budget <= 0:
+            break
+    return sentences
+
+
+def prose_lines(content: str) -> Iterator[str]:
+    """Lines that are not code, without their markup."""
+    if len(content) > SCANNED_CHARACTERS:
+        content = _without_middle(content)
+    if "```" in content or "~~~" in content:
+        content = FENCED.sub("\n", content)
+    for line in content.replace("’", "'").splitlines():
+        indented = line.startswith(("    ", "\t"))
+        line = line.strip()
+        if marker := LINE_MARKER.match(line):
+            line = line[marker.end() :]
+        elif indented:
+            continue
+        if "](" in line:
+            line = LINK.sub(r"\1", line)
+        if "<" in line:
+            line = TAG.sub(" ", line).strip()
+        if line and not line.endswith(("{", "}", ";")) and not CODE_LINE.match(line):
+            yield line.replace("**", "").replace("`", "")
+
+
+def shorten(text: str, most: int) -> str:
+    """On one line, and cut between words where there are any."""
+    text = " ".join(text[: 4 * most].split())
+    if len(text) <= most:
+        return text
+    space = text.rfind(" ", most // 2, most)
+    return text[: space if space > 0 else most - 1].rstrip(",;:") + "…"
+
+
+def _without_middle(content: str) -> str:
+    head = content[: SCANNED_CHARACTERS - CHARACTERS_A_TURN]
+    tail = content[-CHARACTERS_A_TURN:].partition("\n")[2]
+    # A fence in the tail may close or open; either way, what follows the last one is safest.
+    closing = "\n```" if head.count("```") % 2 else ""
+    return f"{head}{closing}\n{tail.rpartition('```')[2]}"
+
+
+def _first_sentences(turn: DescribedTurn) -> Iterator[str]:
+    budget = CHARACTERS_A_TURN * (2 if turn.role == "user" else 1)
+    for line in prose_lines(turn.content):
+        for sentence in _split(line):
+            yield sentence[:LONGEST_READ]
+            budget -= max(len(sentence), 20)  # a run of tiny lines costs time too
+            if budget <= 0:
+                return
+
+
+def _split(line: str) -> Iterator[str]:
+    start = 0
+    for end in SENTENCE_END.finditer(line):
+        if not line.endswith(ABBREVIATIONS, 0, end.end()):
+            yield line[start : end.end()].rstrip()
+            start = end.end()
+    if start < len(line):
+        yield line[start:]
