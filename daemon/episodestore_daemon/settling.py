@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from episodestore.ingest.sources import signature_of
+
 # How long a file may lie still, while a writer has it open, before it is read anyway.
 OPEN_FILE_SECONDS = 10
 # These are read line by line as they grow, and a busy agent's may never lie still.
@@ -14,7 +16,7 @@ GROWING_SUFFIXES = (".jsonl", ".ndjson")
 class Unsettled:
     noticed_at: float
     changed_at: float
-    look: tuple[int, int] | None = None  # the size and the modification time
+    signature: str | None = None
     is_open: bool = False
 
 
@@ -42,11 +44,11 @@ class Settler:
     def _has_settled(self, path: Path, file: Unsettled) -> bool:
         now = time.monotonic()
         try:
-            status = path.stat()
+            signature = signature_of(path.stat())
         except OSError:
             return True
-        if (look := (status.st_size, status.st_mtime_ns)) != file.look:
-            file.look, file.changed_at = look, now
+        if signature != file.signature:
+            file.signature, file.changed_at = signature, now
         if path.suffix.lower() in GROWING_SUFFIXES:
             return now - file.noticed_at >= self._settle_seconds
         patience = max(self._settle_seconds, OPEN_FILE_SECONDS if file.is_open else 0)

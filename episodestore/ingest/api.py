@@ -1,6 +1,5 @@
 """The API's way in: check all that the caller gave, commit the text, then finish the session."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,12 +11,11 @@ from episodestore.basics.times import now, to_ms
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.ingest import appending, pending
+from episodestore.ingest.identity import ids
 from episodestore.readers import caller_turns
 from episodestore.records import Episode, Session
-from episodestore.storage import episodes, known_turns, lookup, sessions, turns, users
+from episodestore.storage import episodes, lookup, sessions, turns, users
 from episodestore.storage.sessions import TitleRank
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def add_episode(
         raise InvalidInputError("turns must hold at least one turn with text")
     with core.database.writing() as db:
         session_key = change.apply(db)
-        new, _ = sort_out(db, session_key, messages)
+        new, _ = apply_growth(db, session_key, messages)
         if new:
             key = appending.append_episode(db, session_key, new, own_metadata)
         else:  # the call is a repeat, as after a timeout
@@ -87,7 +85,7 @@ def add_turns(core: Core, change: SessionChange, given_turns: object) -> list[Ep
         return []
     with core.database.writing() as db:
         key = change.apply(db)
-        new, touched = sort_out(db, key, messages)
+        new, touched = apply_growth(db, key, messages)
         tail = episodes.last_of(db, key)
         if new:
             start = sessions.column(db, key, "next_position")
@@ -123,24 +121,11 @@ def checked_messages(core: Core, given_turns: object) -> list[Message]:
     return [message for message in map(core.cleaner.message, messages) if not message.is_empty]
 
 
-def sort_out(
+def apply_growth(
     db: apsw.Connection, session_key: int, messages: list[Message]
 ) -> tuple[list[Message], list[int]]:
     """Extend the turns that have grown. Returns the new messages, and the grown ones' positions."""
-    new: dict[str | int, Message] = {}
-    grown = []
-    for index, message in enumerate(messages):
-        stored = turns.with_message_id(db, session_key, message.id) if message.id else []
-        if not stored:
-            earlier = new.setdefault(message.id or index, message)
-            if message.content.startswith(earlier.content):
-                new[message.id or index] = message
-        elif not (known := known_turns.known(stored[-1])).starts_with(message):
-            if known.is_start_of(message):
-                appending.extend_turn(db, session_key, known.position, message)
-                grown.append(known.position)
-            else:
-                log.warning(
-                    "Not adding turn %r: the session has that id, with other text", message.id
-                )
-    return list(new.values()), grown
+    changes = ids.changes_from_caller(db, session_key, messages)
+    for position, message in changes.grown.items():
+        appending.extend_turn(db, session_key, position, message)
+    return changes.new, list(changes.grown)

@@ -13,7 +13,7 @@ from episodestore.core import Core
 from episodestore.errors import UnreadableError
 from episodestore.ingest import hook_notes
 from episodestore.ingest.file_import import FileImport, read_options
-from episodestore.ingest.sources import OfferedFile
+from episodestore.ingest.sources import OfferedFile, signature_of
 from episodestore.ingest.tally import Tally
 from episodestore.readers.building import project_of
 from episodestore.readers.interface import PassedOver
@@ -132,7 +132,6 @@ def _may_lag(transcript: Transcript) -> bool:
 
 def _signature(transcript: Transcript) -> str:
     try:
-        status = Path(transcript.path).stat()
+        return signature_of(Path(transcript.path).stat())
     except OSError:
         return MISSING
-    return f"{status.st_size} {status.st_mtime_ns}"

@@ -18,7 +18,7 @@ from episodestore.core import Core
 from episodestore.errors import InvalidInputError, StorageError, UnreadableError
 from episodestore.ingest.conversation_import import ConversationImport
 from episodestore.ingest.preparing import prepare
-from episodestore.ingest.sources import OfferedFile, reason_to_skip
+from episodestore.ingest.sources import OfferedFile, reason_to_skip, signature_of
 from episodestore.ingest.tally import Tally
 from episodestore.readers.interface import (
     Bookmark,
@@ -228,7 +228,7 @@ class FileImport:
         self._commit([], "failed", cause, signature)
 
     def _signature(self, status: os.stat_result) -> str:
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self._settings}"
+        return f"{signature_of(status)} {self._settings}"
 
 
 def _failure(conversation: Conversation, error: InvalidInputError) -> Notice:

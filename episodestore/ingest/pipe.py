@@ -65,7 +65,7 @@ def _commit(core: Core, change: SessionChange, messages: list[Message]) -> tuple
     """Returns the session's key, and how many turns were new or had grown."""
     with core.database.writing() as db:
         key = change.apply(db)
-        new, grown = api.sort_out(db, key, messages)
+        new, grown = api.apply_growth(db, key, messages)
         if new:
             appending.append_turns(db, key, new, core.settings.episodes)
     return key, len(new) + len(grown)

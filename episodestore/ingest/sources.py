@@ -30,6 +30,14 @@ class OfferedFile:
         return encodable(str(self.path))
 
 
+def signature_of(status: os.stat_result) -> str:
+    """Changes whenever the file does. Stores keep these: a new form has every file read again.
+
+    The change time shows a rewrite that kept the size and put the modification time back.
+    """
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def files_under(folder: Path) -> Iterator[Path]:
     """A folder that cannot be listed is yielded too, so that its fault gets reported."""
     unlisted: list[OSError] = []

@@ -6,20 +6,9 @@ from dataclasses import dataclass, field
 import apsw
 
 from episodestore.basics.conversations import Message
+from episodestore.ingest.identity import ids
+from episodestore.ingest.identity.ids import Changes
 from episodestore.storage import known_turns, sessions, turns
-from episodestore.storage.known_turns import KnownTurn
-
-
-@dataclass
-class Changes:
-    new: list[Message] = field(default_factory=list)
-    grown: dict[int, Message] = field(default_factory=dict)  # by position
-    grown_forgotten: dict[int, Message] = field(default_factory=dict)
-
-    def note_growth(self, known: KnownTurn, message: Message) -> None:
-        if turns.digest_of(message) != known.digest:
-            grown = self.grown_forgotten if known.content is None else self.grown
-            grown[known.position] = message
 
 
 @dataclass
@@ -39,7 +28,7 @@ class Alignment:
     ) -> Changes:
         changes = Changes()
         end = sessions.column(db, session_key, "next_position") if session_key else 0
-        for message in _final_versions(messages):
+        for message in ids.final_versions(messages):
             position = None
             if session_key and message.id:
                 position = self._by_id(db, session_key, message, changes)
@@ -57,16 +46,9 @@ class Alignment:
         self, db: apsw.Connection, session_key: int, message: Message, changes: Changes
     ) -> int | None:
         versions = known_turns.versions_of(db, session_key, message.id or "")
-        for known in versions:
-            if known.content is None and known.is_start_of(message):
-                changes.note_growth(known, message)
-            if known.content is None or known.starts_with(message):
-                return known.position
-        for known in reversed(versions):
-            if known.is_start_of(message):
-                changes.note_growth(known, message)
-                return known.position
-        return None if versions else self._stored_without_id(db, session_key, message)
+        if versions:
+            return ids.position_among(versions, message, changes)
+        return self._stored_without_id(db, session_key, message)
 
     def _stored_without_id(
         self, db: apsw.Connection, session_key: int, message: Message
@@ -108,18 +90,3 @@ class Alignment:
             return known.position
         is_older = known.starts_with(message) and (is_last or known.is_but_for_secrets(message))
         return known.position if is_older else None
-
-
-def _final_versions(messages: Sequence[Message]) -> list[Message]:
-    """Where a source repeats a message as it grows, keep its longest form, in its first place."""
-    kept: list[Message] = []
-    places: dict[str, int] = {}
-    for message in messages:
-        place = places.get(message.id or "")
-        if place is not None and message.content.startswith(kept[place].content):
-            kept[place] = message
-        elif place is None or not kept[place].content.startswith(message.content):
-            if message.id:
-                places[message.id] = len(kept)
-            kept.append(message)
-    return kept
