@@ -9,6 +9,7 @@ from pathlib import Path
 from episodestore.config.settings import Folder
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
+from episodestore.storage import watched_folders
 
 # `status` holds a free lock for an instant, to learn that it is free.
 PATIENCE_SECONDS = 0.5
@@ -28,19 +29,13 @@ def claimed(core: Core, folders: Sequence[Folder]) -> Iterator[None]:
 def announce(core: Core, folders: Sequence[Folder]) -> None:
     """Tell `status` which locks to try."""
     with core.database.writing() as db:
-        db.executemany(
-            "INSERT OR REPLACE INTO watched_folders VALUES (?, ?, ?, ?)",
-            [(str(folder.path), folder.user, folder.project, os.getpid()) for folder in folders],
-        )
+        watched_folders.put(db, folders, os.getpid())
 
 
 def running_daemons(core: Core) -> list[tuple[Folder, int]]:
     """Each folder that is being watched for this file, with its daemon's process id."""
     with core.database.reading() as db:
-        rows = list(
-            db.execute("SELECT path, user, project, pid FROM watched_folders ORDER BY path")
-        )
-    announced = [(Folder(Path(path), user, project), pid) for path, user, project, pid in rows]
+        announced = watched_folders.listed(db)
     return [(folder, pid) for folder, pid in announced if _is_held(_lock_file(core, folder))]
 
 

@@ -17,11 +17,10 @@ from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, InvalidInputError, StorageError
 from episodestore.ingest import capture, hook_notes
-from episodestore.ingest.hook_notes import Call
 from episodestore.ingest.tally import Tally
 from episodestore.storage import hooked_transcripts
 from episodestore.storage.database import Database
-from episodestore.storage.hooked_transcripts import Transcript
+from episodestore.storage.hooked_transcripts import Call, Transcript
 
 # Of the second that is promised, counted from the start of the process.
 SECONDS = 0.8

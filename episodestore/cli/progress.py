@@ -6,8 +6,8 @@ from typing import Any
 from tqdm import tqdm
 
 from episodestore.core import Core
+from episodestore.features.inspecting import turns_waiting
 from episodestore.ingest import pending
-from episodestore.storage import backlog
 
 
 def progress(label: str, total: int | None, unit: str) -> "tqdm[Any]":
@@ -19,8 +19,6 @@ def progress(label: str, total: int | None, unit: str) -> "tqdm[Any]":
 
 
 def finish_with_progress(core: Core) -> None:
-    with core.database.reading() as db:
-        waiting = backlog.turns_waiting(db)
-    with progress("Embedding", waiting, "turns") as bar:
+    with progress("Embedding", turns_waiting(core), "turns") as bar:
         for done in pending.in_steps(core):
             bar.update(done)

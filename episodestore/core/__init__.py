@@ -8,6 +8,7 @@ import apsw
 
 from episodestore.config.settings import Settings
 from episodestore.core.active_model import ActiveModel
+from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import StorageError
 from episodestore.storage import users
 from episodestore.storage.database import Database
@@ -38,6 +39,10 @@ class Core:
         with suppress(StorageError), closing(Core(replace(self.settings, store=store))) as core:
             core.model = self.model
             yield core
+
+    def model_spec(self) -> ModelSpec:
+        with self.database.reading() as db:
+            return self.model.spec(db)
 
     def close(self) -> None:
         self.database.close()

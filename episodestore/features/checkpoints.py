@@ -1,6 +1,5 @@
 """Checkpoint records: episodes of one system turn, which say where the work stood."""
 
-import json
 import math
 import secrets
 from contextlib import suppress
@@ -42,23 +41,22 @@ class Checkpoint:
         return cls(core.cleaner.text(kind), _score(score), note and core.cleaner.text(note))
 
     def append(self, db: apsw.Connection, session_key: int, branch: str | None = None) -> Episode:
-        user_key, project, ended_at, metadata = sessions.column(
-            db, session_key, "user_key, project, ended_at, metadata"
-        )
+        session = sessions.row(db, session_key)
+        earlier = lookup.quality_scores(db, session.user_key, session.project, EARLIER_SCORES)
         facts = {
             "topic": f"Checkpoint ({self.type})",
             "checkpoint_type": self.type,
-            "project": project,
-            "git_branch": branch or json.loads(metadata).get("git_branch"),
+            "project": session.project,
+            "git_branch": branch or session.metadata.get("git_branch"),
             "quality_score": self.quality_score,
-            "earlier_quality_scores": _earlier_scores(db, user_key, project),
+            "earlier_quality_scores": earlier,
         }
         at = now()
         record = Message(
             "system", self._in_words(facts, at), id=ID_PREFIX + secrets.token_hex(8), timestamp=at
         )
         key = appending.append_episode(db, session_key, [record], facts)
-        sessions.set_times(db, session_key, None, ended_at)  # a record reopens no session
+        sessions.set_times(db, session_key, None, session.ended_at)  # a record reopens no session
         return lookup.episode(db, key)
 
     def _in_words(self, facts: dict[str, Any], at: datetime) -> str:
@@ -105,18 +103,3 @@ def _score(value: object) -> float | None:
         if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
             return float(value)
     raise arguments.wrong("quality_score", "a number", value)
-
-
-def _earlier_scores(db: apsw.Connection, user_key: int, project: str | None) -> list[float]:
-    """The project's last few, the oldest first."""
-    rows = db.execute(
-        """SELECT json_extract(e.metadata, '$.quality_score') AS score
-           FROM checkpoint_turns c
-           CROSS JOIN stored_sessions s ON s.key = c.session_key
-           CROSS JOIN stored_episodes e
-                   ON e.session_key = c.session_key AND e.first_position = c.position
-           WHERE s.user_key = ? AND s.project IS ? AND typeof(score) IN ('integer', 'real')
-           ORDER BY e.created_at DESC, e.key DESC LIMIT ?""",
-        (user_key, project, EARLIER_SCORES),
-    )
-    return [score for (score,) in rows][::-1]

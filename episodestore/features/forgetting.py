@@ -11,9 +11,10 @@ from episodestore.basics import arguments
 from episodestore.basics.times import FOREVER_MS, now
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, StorageError
+from episodestore.ingest.editing import refresh_description
 from episodestore.records import Forgotten
 from episodestore.search.options import read_bounds
-from episodestore.storage import episodes, erasing, lookup, scrubbing, sessions, users
+from episodestore.storage import episodes, erasing, lookup, scrubbing, sessions, turns, users
 from episodestore.storage.turns import LAST_POSITION
 
 log = logging.getLogger(__name__)
@@ -75,18 +76,11 @@ class Request:
         if self.session_id:
             keys = [lookup.session_key(db, user_key, self.session_id)]
         elif self.episode_id:
-            *keys, first, last = db.execute(
-                """SELECT session_key, first_position, last_position FROM stored_episodes
-                   WHERE key = ?""",
-                (lookup.episode_key(db, user_key, self.episode_id),),
-            ).get
+            place = episodes.place_of(db, lookup.episode_key(db, user_key, self.episode_id))
+            assert place
+            keys, first, last = [place.session_key], place.first, place.last
         else:
-            rows = db.execute(
-                """SELECT key FROM stored_sessions
-                   WHERE user_key = ? AND key > ? AND id IS NOT NULL ORDER BY key""",
-                (user_key, after_session),
-            )
-            keys = [key for (key,) in rows]
+            keys = sessions.named_after(db, user_key, after_session)
         for key in keys:
             loss = self._loss_of(db, key, first, last)
             if loss.positions or loss.is_whole:
@@ -94,19 +88,14 @@ class Request:
 
     def _loss_of(self, db: apsw.Connection, key: int, first: int, last: int) -> Loss:
         before = FOREVER_MS if self.before_ms is None else self.before_ms
-        session_id, title, started_at = sessions.column(db, key, "id, title, started_at")
-        found = db.execute(
-            """SELECT position, created_at < ? AND position BETWEEN ? AND ? FROM stored_turns
-               WHERE session_key = ? ORDER BY position""",
-            (before, first, last, key),
-        )
-        rows = list(found)
-        going = [position for position, goes in rows if goes]
-        staying = {position for position, goes in rows if not goes}
+        session, times = sessions.row(db, key), turns.times(db, key)
+        assert session.id is not None
+        going = [place for place, at in times.items() if at < before and first <= place <= last]
+        staying = times.keys() - going
         spans = episodes.overlapping(db, key, going[0], going[-1]) if going else []
         emptied = sum(not erasing.has_any(span, staying) for span in spans)
-        is_whole = not staying and (bool(going) or (started_at or 0) < before)
-        return Loss(key, session_id, title, going, emptied, is_whole)
+        is_whole = not staying and (bool(going) or (session.started_at or 0) < before)
+        return Loss(key, session.id, session.title, going, emptied, is_whole)
 
 
 def forget(
@@ -143,14 +132,14 @@ def carry_out(core: Core, request: Request) -> Forgotten:
 
 def _remove_some(db: apsw.Connection, request: Request, lost: list[Loss]) -> bool:
     """Adds to `lost`, and returns whether that was all."""
-    turns = 0
+    removed = 0
     for loss in request.losses(db, lost[-1].session_key if lost else 0):
-        if turns >= BATCH_TURNS:
+        if removed >= BATCH_TURNS:
             return False
-        erasing.forget_turns(db, loss.session_key, loss.positions)
+        erasing.forget_turns(db, loss.session_key, loss.positions, refresh_description)
         scrubbing.mark_due(db)
         lost.append(loss)
-        turns += len(loss.positions)
+        removed += len(loss.positions)
     if request.everything and erasing.forget_user(db, request.user_id):
         scrubbing.mark_due(db)
     return True

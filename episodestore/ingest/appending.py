@@ -7,9 +7,9 @@ import apsw
 
 from episodestore.basics.conversations import Message
 from episodestore.config.settings import EpisodeSettings
+from episodestore.ingest import cutting
+from episodestore.ingest.editing import editing
 from episodestore.storage import episodes, sessions, turns
-from episodestore.storage.editing import editing
-from episodestore.text.cutting import first_limit_cut
 
 
 def append_turns(
@@ -22,8 +22,7 @@ def append_turns(
     with editing(db, session_key, tail.first if tail else positions[0]):
         uncut = turns.between(db, session_key, tail.first) if tail else []
         uncut += turns.insert(db, session_key, messages, positions)
-        shapes = [turn.for_cutting() for turn in uncut]
-        ranges = turns.cut_into_ranges(uncut, shapes, lambda rest: first_limit_cut(rest, limits))
+        ranges = cutting.by_limits(uncut, limits)
         if tail:
             episodes.recut(db, session_key, [tail], ranges)
         else:
@@ -68,5 +67,5 @@ def extend_turn(db: apsw.Connection, session_key: int, position: int, grown: Mes
 
 
 def _next_positions(db: apsw.Connection, session_key: int, count: int) -> range:
-    start = sessions.column(db, session_key, "next_position")
+    start = sessions.row(db, session_key).next_position
     return range(start, start + count)

@@ -1,23 +1,11 @@
-"""What a hook has to tell the store, and the notes that it leaves when the file is locked."""
+"""The notes that a hook leaves when the file is locked."""
 
 import json
 import secrets
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 
-
-@dataclass(frozen=True)
-class Call:
-    """One run of a hook. It names a transcript, or else has a `fault`, and never holds text."""
-
-    at: int
-    user_id: str = ""
-    path: str = ""
-    session_id: str | None = None
-    folder: str | None = None
-    wants_text: bool = False
-    ends_session: bool = False
-    fault: str | None = None
+from episodestore.storage.hooked_transcripts import Call
 
 
 def leave(store: Path, call: Call) -> None:

@@ -14,10 +14,10 @@ from episodestore.basics.times import parse_time, to_ms
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.ingest import appending
+from episodestore.ingest.editing import editing
 from episodestore.ingest.sources import OfferedFile
 from episodestore.storage import episodes, sessions, turns
 from episodestore.storage.digests import digest
-from episodestore.storage.editing import editing
 from episodestore.storage.sessions import TitleRank
 from episodestore.text.cleaning import Cleaner
 

@@ -1,10 +1,8 @@
 """Reach Qdrant: every request is retried, and its failure put into words, in this one place."""
 
 import os
-import random
 import re
 import threading
-import time
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -17,6 +15,7 @@ from qdrant_client.common.client_exceptions import QdrantException, ResourceExha
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from episodestore.basics import arguments
+from episodestore.basics.retrying import TransientError, jittered, retry
 from episodestore.config.loading import full_path
 from episodestore.config.settings import QdrantSettings
 from episodestore.errors import EpisodeStoreError
@@ -35,7 +34,7 @@ class QdrantError(EpisodeStoreError):
     """Qdrant cannot be reached, or refuses a request. The file is untouched."""
 
 
-class UnavailableError(QdrantError):
+class UnavailableError(QdrantError, TransientError):
     """A failure that may pass."""
 
 
@@ -64,15 +63,7 @@ class Connection:
 
     def ask(self, request: Callable[[QdrantClient], Answer]) -> Answer:
         """Run a request that is safe to repeat."""
-        for seconds in RETRY_SECONDS:
-            try:
-                return self._ask_once(request)
-            except UnavailableError as error:
-                wanted = getattr(error.__cause__, "retry_after_s", 0)
-                # The jitter keeps many machines from coming back all at once.
-                wait = max(wanted, seconds * random.uniform(0.7, 1.3))
-                time.sleep(min(wait, LONGEST_WAIT_SECONDS))
-        return self._ask_once(request)
+        return retry(lambda: self._ask_once(request), jittered(RETRY_SECONDS), LONGEST_WAIT_SECONDS)
 
     def close(self) -> None:
         with self._opening:
@@ -89,7 +80,8 @@ class Connection:
             cause = str(error.source).partition("\n")[0] or type(error.source).__name__
             raise UnavailableError(f"cannot reach Qdrant at {self.target}: {cause}") from error
         except (ResourceExhaustedResponse, QdrantException) as error:
-            raise UnavailableError(f"Qdrant at {self.target} is overloaded: {error}") from error
+            reason = f"Qdrant at {self.target} is overloaded: {error}"
+            raise UnavailableError(reason, getattr(error, "retry_after_s", None) or None) from error
         except UnexpectedResponse as error:
             raise self._refusal(error) from error
         except (ValueError, AssertionError) as error:  # how the client meets what it cannot read

@@ -25,8 +25,9 @@ from episodestore.qdrant.connection import (
     UnavailableError,
 )
 from episodestore.qdrant.filters import equals
-from episodestore.storage import facts
+from episodestore.storage import facts, vector_index
 from episodestore.storage.digests import digest
+from episodestore.storage.queries import feed
 
 log = logging.getLogger(__name__)
 
@@ -62,8 +63,7 @@ class Sync:
         self._fact = f"qdrant_cursor_{digest(str(connection), self._feed.id)}"
         self._bookmark_id = points.point_id(self._feed.store_id, f"\0{self._feed.id}")
         self._synced = Synced()
-        with core.database.reading() as db:
-            self._spec = core.model.spec(db)
+        self._spec = core.model_spec()
 
     def catch_up(self) -> Synced:
         self._advance(self._resume())
@@ -117,11 +117,7 @@ class Sync:
         self._write_bookmark()
         held = dict(self._held_digests())
         with self._core.database.reading() as db:
-            rows = db.execute(
-                "SELECT episode_id FROM change_subjects WHERE user_id = coalesce(?, user_id)",
-                (self._user_id,),
-            )
-            present = {self._point_id(episode_id): episode_id for (episode_id,) in rows}
+            present = {self._point_id(each): each for each in feed.episode_ids(db, self._user_id)}
         self._delete([point_id for point_id in held if point_id not in present])
         self._delete(self._send(present.values(), held))
         self._write_bookmark(cursor, self._feed.newest())
@@ -197,5 +193,5 @@ class Sync:
 
     def _dimensions(self) -> int:
         with self._core.database.reading() as db:
-            known = db.execute("SELECT length(vector) FROM turn_vectors LIMIT 1").get
+            known = vector_index.dimensions(db)
         return int(known or len(self._core.model.load(self._spec).embed_query("any text")))

@@ -1,4 +1,4 @@
-"""Rows of episodes, as ranges of turns. Ranges change only inside `editing`."""
+"""Rows of episodes, as ranges of turns. Ranges change only inside `stretches.changing`."""
 
 import json
 import secrets
@@ -23,6 +23,14 @@ class Span(NamedTuple):
     pending: bool
 
 
+class Place(NamedTuple):
+    """Where an episode's turns lie in the file."""
+
+    session_key: int
+    first: int
+    last: int
+
+
 COLUMNS = "key, first_position, last_position, sequence_num, sealed, closed, pending"
 
 
@@ -39,6 +47,25 @@ def overlapping(
         {"session": session_key, "first": first, "last": last, "limit": limit},
     )
     return [Span(*row) for row in rows]
+
+
+def place_of(db: apsw.Connection, key: int) -> Place | None:
+    row = db.execute(
+        "SELECT session_key, first_position, last_position FROM stored_episodes WHERE key = ?",
+        (key,),
+    ).get
+    return Place(*row) if row else None
+
+
+def siblings_of(db: apsw.Connection, key: int) -> list[tuple[int, str]]:
+    """The key and id of every episode of this one's session, in order."""
+    rows = db.execute(
+        """SELECT key, id FROM stored_episodes
+           WHERE session_key = (SELECT session_key FROM stored_episodes WHERE key = ?)
+           ORDER BY first_position""",
+        (key,),
+    )
+    return list(rows)
 
 
 def last_of(db: apsw.Connection, session_key: int) -> Span | None:

@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 import apsw
 
 from episodestore.storage import episodes, known_turns, sessions, turns, vector_rebuilding
-from episodestore.storage.editing import editing
 from episodestore.storage.episodes import Span
 from episodestore.storage.sessions import TitleRank
+from episodestore.storage.stretches import Describe, changing, changing_title
 from episodestore.storage.turns import StoredTurn
 
 WORD = re.compile(r"\w+")
@@ -17,7 +17,7 @@ WORD = re.compile(r"\w+")
 
 def delete_session(db: apsw.Connection, key: int) -> None:
     """Leave no trace, so that an import may bring the session back."""
-    with editing(db, key, 0):
+    with changing(db, key, 0, describe=None):
         for span in episodes.overlapping(db, key, 0):
             episodes.delete(db, span.key)
         for table in ("turn_vectors", "stored_turns", "forgotten_turns"):
@@ -25,20 +25,22 @@ def delete_session(db: apsw.Connection, key: int) -> None:
     db.execute("DELETE FROM stored_sessions WHERE key = ?", (key,))
 
 
-def forget_turns(db: apsw.Connection, session_key: int, positions: Collection[int]) -> None:
+def forget_turns(
+    db: apsw.Connection, session_key: int, positions: Collection[int], describe: Describe
+) -> None:
     """Leave digests, so that no import brings them back. A session with no turns goes too."""
     chosen = set(positions)
     held = turns.between(db, session_key, 0)
     going = [turn for turn in held if turn.position in chosen]
     staying = [turn for turn in held if turn.position not in chosen]
     if going:
-        _take_out(db, session_key, going, {turn.position for turn in staying})
+        _take_out(db, session_key, going, {turn.position for turn in staying}, describe)
     if not staying:
         _leave_tombstone(db, session_key)
         return
     _clear_telltale_title(db, session_key, going, staying)
     if held[0].position in chosen:
-        ended_at = sessions.column(db, session_key, "ended_at")
+        ended_at = sessions.row(db, session_key).ended_at
         sessions.set_times(db, session_key, staying[0].created_at, ended_at)
 
 
@@ -75,13 +77,17 @@ def has_any(span: Span, positions: set[int]) -> bool:
 
 
 def _take_out(
-    db: apsw.Connection, session_key: int, going: Sequence[StoredTurn], staying: set[int]
+    db: apsw.Connection,
+    session_key: int,
+    going: Sequence[StoredTurn],
+    staying: set[int],
+    describe: Describe,
 ) -> None:
     gone = {turn.position for turn in going}
     first, last = going[0].position, going[-1].position
     hit = [s for s in episodes.overlapping(db, session_key, first, last) if has_any(s, gone)]
     thinned = [span for span in hit if has_any(span, staying)]
-    with editing(db, session_key, first, last):
+    with changing(db, session_key, first, last, describe=describe):
         for span in set(hit) - set(thinned):
             episodes.delete(db, span.key)
         for span in thinned:  # what its caller said of it may be about the turns that go
@@ -104,9 +110,10 @@ def _take_out(
 
 
 def _leave_tombstone(db: apsw.Connection, key: int) -> None:
+    session = sessions.row(db, key)
     db.execute(
         "UPDATE stored_sessions SET parent_id = NULL WHERE user_key = ? AND parent_id = ?",
-        sessions.column(db, key, "user_key, id"),
+        (session.user_key, session.id),
     )
     db.execute(
         """UPDATE stored_sessions
@@ -121,12 +128,12 @@ def _clear_telltale_title(
     db: apsw.Connection, key: int, going: Sequence[StoredTurn], staying: Sequence[StoredTurn]
 ) -> None:
     """Sources make titles of a conversation's words, and may cut one short."""
-    title, rank = sessions.column(db, key, "title, title_rank")
-    if not title or rank == TitleRank.CALLER:
+    session = sessions.row(db, key)
+    if not (title := session.title) or session.title_rank == TitleRank.CALLER:
         return
     gone, kept = ("\n".join(t.labelled for t in part).casefold() for part in (going, staying))
     if any(word in gone and word not in kept for word in WORD.findall(title.casefold())):
-        with editing(db, key, -1, -1):  # the title is indexed with the first episode
+        with changing_title(db, key):
             db.execute(
                 "UPDATE stored_sessions SET title = NULL, title_rank = 0 WHERE key = ?", (key,)
             )

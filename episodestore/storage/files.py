@@ -57,6 +57,12 @@ def listed(db: apsw.Connection, user_key: int | None, status: str | None) -> lis
     ]
 
 
+def last_done_at(db: apsw.Connection) -> str | None:
+    """As the `files` view writes times."""
+    at: str | None = db.execute("SELECT max(updated_at) FROM files WHERE status = 'done'").get
+    return at
+
+
 def mark_unread(db: apsw.Connection, user_key: int) -> None:
     db.execute(
         "UPDATE stored_files SET signature = NULL, bookmark = 'null' WHERE user_key = ?",

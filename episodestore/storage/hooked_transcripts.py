@@ -1,17 +1,31 @@
 """Rows of the transcripts that hooks have told us of, and of the hooks' failures."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import apsw
 
 from episodestore.basics.times import DAY_MS, now, to_ms
-from episodestore.ingest.hook_notes import Call
 from episodestore.storage import sessions, users
 
 # An agent deletes its transcripts after a month, and an old failure helps nobody.
 KEPT_MS = 30 * DAY_MS
 # An agent that crashed never says that its session has ended.
 OPEN_MS = DAY_MS
+
+
+@dataclass(frozen=True)
+class Call:
+    """One run of a hook. It names a transcript, or else has a `fault`, and never holds text."""
+
+    at: int
+    user_id: str = ""
+    path: str = ""
+    session_id: str | None = None
+    folder: str | None = None
+    wants_text: bool = False
+    ends_session: bool = False
+    fault: str | None = None
 
 
 class Transcript(NamedTuple):

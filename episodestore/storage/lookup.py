@@ -135,6 +135,23 @@ def stats(db: apsw.Connection, user_key: int, now_ms: int) -> Stats:
     )
 
 
+def quality_scores(
+    db: apsw.Connection, user_key: int, project: str | None, limit: int
+) -> list[float]:
+    """Those of a project's last few checkpoints, the oldest first."""
+    rows = db.execute(
+        """SELECT json_extract(e.metadata, '$.quality_score') AS score
+           FROM checkpoint_turns c
+           CROSS JOIN stored_sessions s ON s.key = c.session_key
+           CROSS JOIN stored_episodes e
+                   ON e.session_key = c.session_key AND e.first_position = c.position
+           WHERE s.user_key = ? AND s.project IS ? AND typeof(score) IN ('integer', 'real')
+           ORDER BY e.created_at DESC, e.key DESC LIMIT ?""",
+        (user_key, project, limit),
+    )
+    return [score for (score,) in rows][::-1]
+
+
 def _sessions(rows: apsw.Cursor) -> list[Session]:
     return [
         Session(

@@ -1,12 +1,19 @@
-"""The pictures that turns carry. Whoever changes them does so inside `editing`."""
+"""The pictures that turns carry. Whoever changes them does so inside `stretches.changing`."""
 
 from collections.abc import Sequence
 from hashlib import sha256
+from typing import NamedTuple
 
 import apsw
 
 from episodestore.basics.conversations import Picture
 from episodestore.records import Image
+
+
+class Unread(NamedTuple):
+    key: int
+    digest: bytes
+    data: bytes
 
 
 def attach(
@@ -58,3 +65,31 @@ def between(
     ):
         images[position] = (*images.get(position, ()), Image(*fields))
     return images
+
+
+def next_unread(db: apsw.Connection, session_key: int | None) -> Unread | None:
+    """The newest picture whose words are not read yet, in one session or in any."""
+    row = db.execute(
+        """SELECT key, digest, data FROM pictures p
+           WHERE words IS NULL AND (?1 IS NULL OR EXISTS (
+               SELECT 1 FROM turn_pictures WHERE picture_key = p.key AND session_key = ?1))
+           ORDER BY key DESC LIMIT 1""",
+        (session_key,),
+    ).get
+    return Unread(*row) if row else None
+
+
+def set_words(db: apsw.Connection, picture: Unread, words: str) -> None:
+    """Does nothing if its key has gone to another picture meanwhile."""
+    db.execute(
+        "UPDATE pictures SET words = ? WHERE key = ? AND digest = ?",
+        (words, picture.key, picture.digest),
+    )
+
+
+def places_of(db: apsw.Connection, key: int) -> list[tuple[int, int]]:
+    """The session's key and the position of each turn that shows this picture."""
+    rows = db.execute(
+        "SELECT DISTINCT session_key, position FROM turn_pictures WHERE picture_key = ?", (key,)
+    )
+    return list(rows)

@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping
 from enum import IntEnum
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
 from episodestore.basics.times import now, to_ms
 from episodestore.storage import episodes, vector_index
 from episodestore.storage.digests import digest
-from episodestore.storage.editing import editing
+from episodestore.storage.stretches import changing_title
 
 
 class TitleRank(IntEnum):
@@ -20,6 +20,59 @@ class TitleRank(IntEnum):
     STAND_IN = 1
     SOURCE = 2
     CALLER = 3
+
+
+class SessionRow(NamedTuple):
+    user_key: int
+    id: str | None  # None once forgotten
+    origin: int | None
+    title: str | None
+    title_rank: int  # a `TitleRank`, or 0
+    project: str | None
+    source: str | None
+    started_at: int | None
+    ended_at: int | None
+    next_position: int
+    metadata_json: str
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        parsed: dict[str, Any] = json.loads(self.metadata_json)
+        return parsed
+
+
+def row(db: apsw.Connection, key: int) -> SessionRow:
+    found = db.execute(
+        """SELECT user_key, id, origin, title, title_rank, project, source, started_at, ended_at,
+                  next_position, metadata
+           FROM stored_sessions WHERE key = ?""",
+        (key,),
+    ).get
+    return SessionRow(*found)
+
+
+def exists(db: apsw.Connection, key: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM stored_sessions WHERE key = ?", (key,)).get)
+
+
+def keys_of(db: apsw.Connection, user_key: int) -> list[int]:
+    """A user's sessions, forgotten ones too, the oldest first."""
+    rows = db.execute("SELECT key FROM stored_sessions WHERE user_key = ? ORDER BY 1", (user_key,))
+    return [key for (key,) in rows]
+
+
+def named_after(db: apsw.Connection, user_key: int, after_key: int) -> list[int]:
+    """A user's later sessions, in order, without the forgotten ones."""
+    rows = db.execute(
+        """SELECT key FROM stored_sessions
+           WHERE user_key = ? AND key > ? AND id IS NOT NULL ORDER BY key""",
+        (user_key, after_key),
+    )
+    return [key for (key,) in rows]
+
+
+def newest_key(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT max(key) FROM stored_sessions").get or 0)
 
 
 def find(db: apsw.Connection, user_key: int, session_id: str) -> int | None:
@@ -78,9 +131,11 @@ def column(db: apsw.Connection, key: int, name: str) -> Any:
 
 
 def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank) -> None:
-    old_title, old_rank = column(db, key, "title, title_rank")
-    if rank > old_rank or (rank == old_rank != TitleRank.STAND_IN and title != old_title):
-        with editing(db, key, -1, -1):  # the title is indexed with the first episode
+    old = row(db, key)
+    if rank > old.title_rank or (
+        rank == old.title_rank != TitleRank.STAND_IN and title != old.title
+    ):
+        with changing_title(db, key):
             db.execute(
                 "UPDATE stored_sessions SET title = ?, title_rank = ? WHERE key = ?",
                 (title, int(rank), key),
@@ -88,7 +143,7 @@ def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank)
 
 
 def set_project(db: apsw.Connection, key: int, project: str | None) -> None:
-    if project != column(db, key, "project"):
+    if project != row(db, key).project:
         db.execute("UPDATE stored_sessions SET project = ? WHERE key = ?", (project, key))
         vector_index.move_to_project(db, key, project)
 
@@ -101,7 +156,7 @@ def set_source(db: apsw.Connection, key: int, source: str | None, parent_id: str
 
 
 def merge_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:
-    old = json.loads(column(db, key, "metadata"))
+    old = row(db, key).metadata
     if (merged := {**old, **metadata}) != old:
         as_json = json.dumps(merged, ensure_ascii=False)
         db.execute("UPDATE stored_sessions SET metadata = ? WHERE key = ?", (as_json, key))
@@ -109,7 +164,7 @@ def merge_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -
 
 def fill_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:
     """Add only the keys that the session lacks: an import never undoes what a caller set."""
-    merge_metadata(db, key, {**metadata, **json.loads(column(db, key, "metadata"))})
+    merge_metadata(db, key, {**metadata, **row(db, key).metadata})
 
 
 def set_times(db: apsw.Connection, key: int, started_at: int | None, ended_at: int | None) -> None:

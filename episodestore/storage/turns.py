@@ -1,7 +1,7 @@
-"""Rows of turns. Whoever changes them does so inside `editing`, which keeps the index true."""
+"""Rows of turns. Whoever changes them does so inside `stretches.changing`."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import apsw
 
@@ -9,10 +9,6 @@ from episodestore.basics.conversations import Message, Role
 from episodestore.basics.times import to_ms
 from episodestore.storage import pictures
 from episodestore.storage.digests import digest
-from episodestore.text.cutting import CutTurn
-
-if TYPE_CHECKING:
-    from episodestore.embedding.vectors import Vector
 
 LAST_POSITION = 1 << 62
 BYTES_A_TOKEN = 4
@@ -38,9 +34,6 @@ class StoredTurn(NamedTuple):
         """The text that is indexed and embedded: people search by who said a thing."""
         text = f"{self.content}\n{self.shown}" if self.shown else self.content
         return f"{self.name}: {text}" if self.name else text
-
-    def for_cutting(self, vector: "Vector | None" = None) -> CutTurn:
-        return CutTurn(self.role, self.name, self.content, self.created_at, self.tokens, vector)
 
 
 COLUMNS = ", ".join(StoredTurn._fields)
@@ -68,6 +61,20 @@ def before(db: apsw.Connection, session_key: int, position: int) -> StoredTurn |
         (session_key, position),
     ).get
     return StoredTurn(*row) if row else None
+
+
+def times(db: apsw.Connection, session_key: int) -> dict[int, int]:
+    """When each turn was said, by position, in order."""
+    rows = db.execute(
+        "SELECT position, created_at FROM stored_turns WHERE session_key = ? ORDER BY position",
+        (session_key,),
+    )
+    return dict(rows)
+
+
+def count(db: apsw.Connection, session_key: int) -> int:
+    found = db.execute("SELECT count(*) FROM stored_turns WHERE session_key = ?", (session_key,))
+    return int(found.get)
 
 
 def with_message_id(db: apsw.Connection, session_key: int, message_id: str) -> list[StoredTurn]:
@@ -122,18 +129,3 @@ def replace_content(db: apsw.Connection, session_key: int, position: int, grown:
     )
     db.execute("DELETE FROM turn_vectors WHERE session_key = ? AND position = ?", place)
     pictures.attach(db, session_key, position, grown.pictures)
-
-
-def cut_into_ranges(
-    run: Sequence[StoredTurn],
-    shapes: Sequence[CutTurn],
-    first_cut: Callable[[Sequence[CutTurn]], int | None],
-) -> list[tuple[int, int]]:
-    """Each piece's first and last position. The last piece is what no cut has settled."""
-    ranges = []
-    start = 0
-    while start < len(run):
-        length = first_cut(shapes[start:]) or len(run) - start
-        ranges.append((run[start].position, run[start + length - 1].position))
-        start += length
-    return ranges

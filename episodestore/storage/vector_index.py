@@ -4,7 +4,7 @@ The bits only find candidates quickly. Scores always come from the turns' own ve
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import apsw
@@ -26,8 +26,22 @@ def record_model(db: apsw.Connection, model: dict[str, Any]) -> None:
     facts.put(db, "model", json.dumps(model))
 
 
+def dimensions(db: apsw.Connection) -> int | None:
+    """None while the file has no vectors."""
+    length: int | None = db.execute("SELECT length(vector) FROM turn_vectors LIMIT 1").get
+    return length
+
+
 def exists(db: apsw.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'episodes_vec'").get)
+
+
+def bits_of(own_turns: Sequence[StoredTurn], by_position: Mapping[int, list[bytes]]) -> bytes:
+    """What stands for an episode: its turns' vectors, and its tools' only if it has no others."""
+    from episodestore.embedding.vectors import blend, to_bits  # it loads numpy
+
+    spoken = [turn for turn in own_turns if turn.role != "tool"] or own_turns
+    return to_bits(blend([vector for turn in spoken for vector in by_position[turn.position]]))
 
 
 def put(db: apsw.Connection, episode_key: int, bits: bytes) -> None:

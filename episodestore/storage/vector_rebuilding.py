@@ -24,12 +24,10 @@ def rebuild(db: apsw.Connection) -> None:
 
 def refresh(db: apsw.Connection, session_key: int, span: Span) -> None:
     """Index one episode afresh. If a turn of it has no vector, it becomes pending instead."""
-    from episodestore.ingest.pending.batches import index_episode  # it loads numpy
-
     own_turns = turns.between(db, session_key, span.first, span.last)
     vectors = vector_index.of_turns(db, session_key, span.first, span.last)
     if own_turns and all(turn.position in vectors for turn in own_turns):
-        index_episode(db, span.key, own_turns, vectors)
+        vector_index.put(db, span.key, vector_index.bits_of(own_turns, vectors))
     else:
         vector_index.remove(db, span.key)
         episodes.mark_pending(db, span.key)

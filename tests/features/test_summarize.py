@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from episodestore import EpisodeStoreError
+from episodestore.basics import retrying
 from episodestore.config.settings import LlmSettings
 from episodestore.features.summarizing import endpoint
 from episodestore.features.summarizing.prompt import summary_in
@@ -65,7 +66,7 @@ def local(store):
 @pytest.fixture
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr(endpoint.time, "sleep", waited.append)
+    monkeypatch.setattr(retrying.time, "sleep", waited.append)
     return waited
 
 

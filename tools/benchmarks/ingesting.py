@@ -28,9 +28,8 @@ from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.embedder import shared_embedder
 from episodestore.embedding.spec import ModelSpec
-from episodestore.ingest import appending
+from episodestore.ingest import appending, editing
 from episodestore.ingest.pending import batches
-from episodestore.storage import editing
 from episodestore.text.describing import describe
 
 LONG_SESSION = 5000

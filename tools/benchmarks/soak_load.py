@@ -8,7 +8,7 @@ from typing import Any
 from episodestore import EpisodeStore
 from episodestore.config.loading import load_settings
 from episodestore.core import Core
-from episodestore.features.maintenance import verifying
+from episodestore.storage.integrity import verifying
 
 THEMES = (
     "bread flour oven crust dough yeast loaf bake",

@@ -10,6 +10,7 @@ from episodestore.core import Core
 from episodestore.features.quoting import date_of, label, passage, spoken
 from episodestore.records import Episode, Stats
 from episodestore.storage import lookup
+from episodestore.storage.episodes import siblings_of
 
 # Each result is cut shorter before any is left out.
 WIDTHS = (1200, 800, 550, 400, 280, 180, 120)
@@ -52,13 +53,7 @@ def page_of(core: Core, user_id: str, episode_id: str, neighbours: int, number: 
     episode_id = arguments.identifier(episode_id, "id")
     with core.reading_as(user_id) as (db, user_key):
         key = lookup.episode_key(db, user_key, episode_id)
-        in_order = db.execute(
-            """SELECT key, id FROM stored_episodes
-               WHERE session_key = (SELECT session_key FROM stored_episodes WHERE key = ?)
-               ORDER BY first_position""",
-            (key,),
-        )
-        rows = [(int(each), str(its_id)) for each, its_id in in_order]
+        rows = siblings_of(db, key)
         place = rows.index((key, episode_id))
         start, stop = max(0, place - neighbours), place + neighbours + 1
         episodes = [lookup.episode(db, each) for each, _ in rows[start:stop]]

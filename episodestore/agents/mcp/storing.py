@@ -82,7 +82,7 @@ class Storing:
                 name = transcript and transcript.session_id
                 name = name or _session_id("checkpoints", [self._run, project])
                 key = sessions.ensure(db, users.ensure(db, self._user_id), name)
-            sessions.set_project(db, key, sessions.column(db, key, "project") or project)
+            sessions.set_project(db, key, sessions.row(db, key).project or project)
             episode = record.append(db, key, branch)
             if ends:
                 sessions.end(db, key, to_ms(now()))

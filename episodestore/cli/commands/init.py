@@ -32,15 +32,14 @@ def init(target: Target) -> None:
     ]
     if agreed:
         _write_folders(config, [*folders, *agreed])
-    with core.database.reading() as db:
-        spec = core.model.spec(db)
+    spec = core.model_spec()
     has_model = core.model.load_if_possible(spec)
     echo_fields(
         {
             "File": target.settings.store.path,
             "Settings": config,
             "Folders": "\n".join(str(folder.path) for folder in [*folders, *agreed]),
-            "ActiveModel": spec.model if has_model else "not loaded yet",
+            "Model": spec.model if has_model else "not loaded yet",
         }
     )
     tell("Next: `episode-store watch`, or `episode-store service install` for every login.")

@@ -3,7 +3,7 @@ import click
 from episodestore.cli.options import Target, store_options
 from episodestore.cli.output import tell
 from episodestore.cli.progress import finish_with_progress, progress
-from episodestore.features.maintenance.reindexing import Reindex, discard_staged
+from episodestore.features.maintenance.reindexing import Reindex
 
 
 @click.command()
@@ -21,7 +21,6 @@ def reindex(target: Target, force: bool) -> None:
                 bar.update(done)
         move.swap()
     else:
-        with target.core.database.writing() as db:
-            discard_staged(db)  # of a move that the settings have gone back on
+        move.abandon()  # one that the settings have gone back on
     finish_with_progress(target.core)
     tell(f"The file's model is {move.spec.model}.")

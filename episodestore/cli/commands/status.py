@@ -6,7 +6,7 @@ import click
 from episodestore.cli.options import Target, json_option, store_options
 from episodestore.cli.output import counted, echo_fields, echo_json, minute, one_line
 from episodestore.config.loading import config_files
-from episodestore.storage import backlog, files
+from episodestore.features.inspecting import import_status
 from episodestore_daemon.claims import running_daemons
 from episodestore_daemon.folders import choose_folders, due_sources
 
@@ -21,24 +21,15 @@ def status(target: Target, as_json: bool) -> None:
     core = target.core
     daemons = running_daemons(core)
     folders = [folder for folder, _ in daemons] or choose_folders(target.settings)
-    with core.database.reading() as db:
-        state: dict[str, Any] = {
-            "file": str(target.settings.store.path),
-            "config": [str(path) for path in config_files(target.config)],
-            "folders": [str(folder.path) for folder in folders],
-            "running": bool(daemons),
-            "pids": sorted({pid for _, pid in daemons}),
-            "last_ingest": db.execute(
-                "SELECT max(updated_at) FROM files WHERE status = 'done'"
-            ).get,
-            "waiting_turns": backlog.turns_waiting(db),
-            "failures": [
-                row
-                for row in files.listed(db, None, None)
-                if row["error"] and row["status"] != "skipped"
-            ],
-        }
-    state["waiting_files"] = sum(1 for _ in due_sources(core, folders))
+    state: dict[str, Any] = {
+        "file": str(target.settings.store.path),
+        "config": [str(path) for path in config_files(target.config)],
+        "folders": [str(folder.path) for folder in folders],
+        "running": bool(daemons),
+        "pids": sorted({pid for _, pid in daemons}),
+        **vars(import_status(core)),
+        "waiting_files": sum(1 for _ in due_sources(core, folders)),
+    }
     if as_json:
         echo_json(state)
     else:

@@ -15,7 +15,6 @@ from episodestore.cli.progress import finish_with_progress, progress
 from episodestore.errors import EpisodeStoreError
 from episodestore.features import summarizing
 from episodestore.features.exporting import Choice
-from episodestore.storage.turns import BYTES_A_TOKEN
 
 
 @click.command()
@@ -53,7 +52,7 @@ def summarize(
     if plan.episodes:
         tell(
             f"To send to {llm.model} at {endpoint.host}: {counted(len(plan.episodes), 'episode')}, "
-            f"{plan.characters:,} characters, about {plan.characters // BYTES_A_TOKEN:,} tokens."
+            f"{plan.characters:,} characters, about {plan.tokens:,} tokens."
         )
     else:
         tell("No episode needs a summary." if target.store.get_recent(1) else target.emptiness)

@@ -9,7 +9,8 @@ import click
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
 from episodestore.cli.output import counted, day, echo_json, minute, one_line, tell, write_file
 from episodestore.features.exporting import Choice
-from episodestore.features.timeline.outline import EpisodeOutline, SessionOutline, read_outline
+from episodestore.features.timeline import read_timeline
+from episodestore.features.timeline.outline import EpisodeOutline, SessionOutline
 
 SESSIONS_ON_A_SCREEN = 20
 LEVELS = "·▁▂▃▄▅▆▇█"
@@ -55,16 +56,12 @@ def timeline(
         limit = SESSIONS_ON_A_SCREEN
     user_id, store = target.user_id, target.settings.store
     choice = Choice.checked(target.settings, session, project, since, until)
-    with target.core.reading_as(user_id) as (db, user_key):
-        outline = read_outline(db, user_key, choice, limit)
-        if html:
-            from episodestore.features.timeline.html import (
-                write_page,  # slow to import, for its numpy
-            )
-
-            page = write_page(db, user_key, outline, store.zone, with_turns=not no_turns)
-            write_file(html, page, store.path)
-            tell(f"Wrote {html}, with {counted(len(outline.places), 'episode')}")
+    save = (lambda page: write_file(html, page, store.path)) if html else None
+    outline = read_timeline(
+        target.core, user_id, choice, limit, save_page=save, with_turns=not no_turns
+    )
+    if html:
+        tell(f"Wrote {html}, with {counted(len(outline.places), 'episode')}")
     if as_json:
         echo_json(outline.sessions)
     elif outline.sessions and not html:

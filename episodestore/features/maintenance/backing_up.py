@@ -1,14 +1,12 @@
 """Write one consistent state of the file to another, while others go on writing."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.ingest.sources import is_store_file
-from episodestore.storage import vector_rebuilding
-from episodestore.storage.connecting import connect, create_private_file, explained_errors
+from episodestore.storage import copying
 
 
 def back_up(core: Core, destination: Path, *, plain: bool, overwrite: bool) -> None:
@@ -17,13 +15,7 @@ def back_up(core: Core, destination: Path, *, plain: bool, overwrite: bool) -> N
     _refuse_if_unsafe(core, destination, overwrite)
     partial = destination.with_name(f".{destination.name}.{os.getpid()}.partial")
     try:
-        create_private_file(partial)
-        # An error here is far more likely the new file's than the store's.
-        with core.database.connection() as db, explained_errors(destination):
-            db.execute("VACUUM INTO ?", (str(partial),))
-        if plain:
-            with explained_errors(destination), closing(connect(partial, 0)) as copy:
-                vector_rebuilding.drop(copy)
+        copying.write_copy(core.database, partial, shown_as=destination, plain=plain)
         _flush(partial)
         partial.replace(destination)
         if os.name == "posix":

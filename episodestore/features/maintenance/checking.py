@@ -12,9 +12,11 @@ from episodestore.core import Core
 from episodestore.core.active_model import ActiveModel
 from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import EpisodeStoreError, ModelError, StorageError
-from episodestore.features.maintenance import reindexing, verifying
-from episodestore.storage import backlog
-from episodestore.user_store import UserStore
+from episodestore.ingest import api
+from episodestore.ingest.capture import hook_faults
+from episodestore.search import Search
+from episodestore.storage import backlog, staged_vectors
+from episodestore.storage.integrity import verifying
 
 REPAIR = "run `episode-store check --repair`"
 RESTORE = "restore a backup, or salvage a copy with the sqlite3 shell's `.recover`"
@@ -37,8 +39,7 @@ def check(settings: Settings) -> list[Diagnosis]:
         if path.exists():
             with closing(Core(settings)) as core:
                 findings += _of_file(core)
-                with core.database.reading() as db:
-                    spec = core.model.spec(db)
+                spec = core.model_spec()
                 if not any(finding.remedy for finding in findings):
                     findings += _of_work(core)
         else:
@@ -65,10 +66,8 @@ def _of_file(core: Core) -> list[Diagnosis]:
 
 
 def _of_work(core: Core) -> Iterator[Diagnosis]:
-    from episodestore.agents import hook_faults
-
     with core.database.reading() as db:
-        waiting, staged = backlog.turns_waiting(db), reindexing.staged_model(db)
+        waiting, staged = backlog.turns_waiting(db), staged_vectors.model(db)
     if waiting:
         yield Diagnosis("pending", f"turns that wait for their vectors: {waiting:,}")
     if staged:
@@ -108,10 +107,11 @@ def _of_trial(settings: Settings, spec: ModelSpec, *, has_model: bool) -> Diagno
         )
         try:
             with closing(Core(scratch)) as core:
-                user = UserStore(core, "trial")
                 for text in ("Bake the bread for an hour.", "The flight leaves at noon."):
-                    user.add_episode(text, [{"role": "user", "content": text}])
-                found = user.search("airplane" if has_model else "flight", top_k=1)
+                    session = api.SessionChange.checked(core, "trial", text)
+                    api.add_episode(core, session, [{"role": "user", "content": text}], None)
+                query = "airplane" if has_model else "flight"
+                found = Search(core, "trial", query, 0, 1, {}).results()
         except EpisodeStoreError as error:
             return Diagnosis("trial", str(error), "make room in the temporary folder, or reinstall")
     if not found or "flight" not in found[0].episode.session_id:

@@ -11,8 +11,9 @@ from episodestore.errors import EpisodeStoreError
 from episodestore.features.exporting import Choice
 from episodestore.features.summarizing.endpoint import Endpoint, NoSummaryError, UnavailableError
 from episodestore.features.summarizing.prompt import messages_for, summary_in
-from episodestore.storage import lookup, turns
-from episodestore.storage.editing import refresh_description
+from episodestore.ingest.editing import refresh_description
+from episodestore.storage import descriptions, episodes, turns
+from episodestore.storage.queries import selection
 from episodestore.storage.turns import StoredTurn
 
 __all__ = ["Endpoint", "Plan", "plan", "summarize"]
@@ -29,32 +30,22 @@ class Plan:
     episodes: dict[int, str]
     characters: int
 
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        return self.characters // turns.BYTES_A_TOKEN
+
 
 def plan(core: Core, user_id: str, choice: Choice, limit: int | None, redo: bool) -> Plan:
     """The chosen episodes that have no summary from their caller, nor (unless `redo`) an LLM."""
     with core.reading_as(user_id) as (db, user_key):
-        if choice.session_id:
-            lookup.session_key(db, user_key, choice.session_id)  # raises if there is none
-        rows = db.execute(
-            """SELECT e.key, e.id
-               FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
-               WHERE e.user_key = :user AND (:redo OR e.llm_summary IS NULL)
-                 AND NOT (json_type(e.metadata, '$.summary') IS 'text'
-                          AND json_extract(e.metadata, '$.summary') != '')
-                 AND s.id = coalesce(:session_id, s.id)
-                 AND (:project IS NULL OR s.project = :project)
-                 AND (:since IS NULL OR e.latest_at >= :since)
-                 AND (:until IS NULL OR e.earliest_at < :until)
-               ORDER BY e.latest_at DESC, e.key DESC LIMIT coalesce(:limit, -1)""",
-            vars(choice) | {"user": user_key, "redo": redo, "limit": limit},
-        )
-        episodes = dict(rows)
+        chosen = selection.unsummarized(db, user_key, choice, limit, redo)
         characters = sum(
             len(message["content"])
-            for key in episodes
+            for key in chosen
             for message in _request(core, _turns_of(db, key))
         )
-    return Plan(episodes, characters)
+    return Plan(chosen, characters)
 
 
 def summarize(core: Core, endpoint: Endpoint, planned: Plan) -> Iterator[str]:
@@ -82,7 +73,7 @@ def _summarize_one(core: Core, endpoint: Endpoint, key: int) -> str:
     with core.database.writing() as db:
         if _turns_of(db, key) != sent:  # it must not bring back what was forgotten meanwhile
             return "changed"
-        db.execute("UPDATE stored_episodes SET llm_summary = ? WHERE key = ?", (summary, key))
+        descriptions.set_llm_summary(db, key, summary)
         refresh_description(db, key, sent)
     return "summarized"
 
@@ -92,8 +83,5 @@ def _request(core: Core, own_turns: Sequence[StoredTurn]) -> list[dict[str, str]
 
 
 def _turns_of(db: apsw.Connection, key: int) -> list[StoredTurn]:
-    place = db.execute(
-        "SELECT session_key, first_position, last_position FROM stored_episodes WHERE key = ?",
-        (key,),
-    ).get
+    place = episodes.place_of(db, key)
     return turns.between(db, *place) if place else []

@@ -2,12 +2,12 @@
 
 import json
 import os
-import time
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 
+from episodestore.basics.retrying import TransientError, retry
 from episodestore.config.settings import LlmSettings
 from episodestore.errors import EpisodeStoreError, InvalidInputError
 
@@ -22,12 +22,8 @@ class NoSummaryError(EpisodeStoreError):
     """This episode got no summary, though the next may."""
 
 
-class UnavailableError(NoSummaryError):
+class UnavailableError(NoSummaryError, TransientError):
     """The endpoint is busy, slow or broken, which may pass."""
-
-    def __init__(self, reason: str, retry_after: str = "") -> None:
-        super().__init__(reason)
-        self.wait = min(int(retry_after), LONGEST_WAIT_SECONDS) if retry_after.isdecimal() else None
 
 
 class Endpoint:
@@ -46,12 +42,7 @@ class Endpoint:
 
     def complete(self, messages: list[dict[str, str]]) -> str:
         """The model's answer. A fault that may pass is tried again, after ever longer waits."""
-        for wait in WAITS_SECONDS:
-            try:
-                return self._ask(messages)
-            except UnavailableError as error:
-                time.sleep(wait if error.wait is None else error.wait)
-        return self._ask(messages)
+        return retry(lambda: self._ask(messages), WAITS_SECONDS, LONGEST_WAIT_SECONDS)
 
     def _ask(self, messages: list[dict[str, str]]) -> str:
         response, body = self._post(
@@ -69,7 +60,8 @@ class Endpoint:
             return self._ask(messages)
         reason = f"{self.host} answered {status} {' '.join(body.split())[:200]}".strip()
         if status in (408, 429) or status >= 500:
-            raise UnavailableError(reason, response.headers.get("Retry-After", ""))
+            asked = response.headers.get("Retry-After", "")
+            raise UnavailableError(reason, float(asked) if asked.isdecimal() else None)
         if status in (401, 402, 403):
             raise EpisodeStoreError(f"{reason}; check the key in {self._settings.api_key_variable}")
         if status < 400:

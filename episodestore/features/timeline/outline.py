@@ -10,7 +10,7 @@ import apsw
 from episodestore.basics.times import from_ms
 from episodestore.features.exporting import Choice
 from episodestore.records import Sentiment
-from episodestore.storage import lookup
+from episodestore.storage.queries import selection
 
 
 class Place(NamedTuple):
@@ -52,34 +52,16 @@ class Outline:
     sessions_left_out: int
 
 
-# An episode is in a period when any of its turns is.
-EPISODES = """
-    SELECT e.key, e.session_key, e.first_position, e.last_position, s.id, s.title, s.project,
-           e.id, e.topic, e.summary, e.sentiment,
-           (SELECT count(*) FROM stored_turns WHERE session_key = s.key
-               AND position BETWEEN e.first_position AND e.last_position),
-           e.earliest_at, e.latest_at
-    FROM stored_sessions s JOIN stored_episodes e ON e.session_key = s.key
-    WHERE s.user_key = :user AND s.id = coalesce(:session_id, s.id)
-      AND (:project IS NULL OR s.project = :project)
-      AND (coalesce(:since, :until) IS NULL OR EXISTS (
-          SELECT 1 FROM stored_turns WHERE session_key = s.key
-             AND position BETWEEN e.first_position AND e.last_position
-             AND created_at >= coalesce(:since, created_at)
-             AND created_at < coalesce(:until, created_at + 1)))
-    ORDER BY s.key, e.first_position"""
-
-
 def read_outline(db: apsw.Connection, user_key: int, choice: Choice, limit: int | None) -> Outline:
     """`limit` keeps the newest sessions."""
-    if choice.session_id:
-        lookup.session_key(db, user_key, choice.session_id)  # raises if there is none
-    by_session: dict[tuple[str, str, str], list[EpisodeOutline]] = defaultdict(list)
+    by_session: dict[tuple[str, str | None, str | None], list[EpisodeOutline]] = defaultdict(list)
     places = {}
-    for row in db.execute(EPISODES, vars(choice) | {"user": user_key}):
-        episode = EpisodeOutline(*row[7:-2], *map(from_ms, row[-2:]))
-        by_session[row[4:7]].append(episode)
-        places[episode.id] = Place(*row[:4])
+    for row in selection.outline(db, user_key, choice):
+        times = from_ms(row.earliest_at), from_ms(row.latest_at)
+        by_session[row.session_id, row.title, row.project].append(
+            EpisodeOutline(row.id, row.topic, row.summary, row.sentiment, row.turn_count, *times)
+        )
+        places[row.id] = Place(row.key, row.session_key, row.first_position, row.last_position)
     sessions = [
         SessionOutline(*names, min(e.first_at for e in own), max(e.last_at for e in own), own)
         for names, own in by_session.items()

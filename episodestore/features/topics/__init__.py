@@ -10,13 +10,13 @@ import apsw
 from episodestore.basics.times import from_ms
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, StorageError
-from episodestore.features.topics import rows
+from episodestore.features.topics.gists import gists_of
 from episodestore.features.topics.grouping import FEWEST_EPISODES, group
 from episodestore.features.topics.naming import Namer
-from episodestore.features.topics.rows import Member
 from episodestore.ingest import pending
 from episodestore.records import Topic
 from episodestore.storage.database import Database
+from episodestore.storage.topics import Member, members_of, replace_topics
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +36,17 @@ def discover(core: Core, user_id: str) -> list[Topic]:
         )
     pending.finish_briefly(core, FINISH_SECONDS)
     with core.reading_as(user_id) as (db, user_key):
-        members = rows.members_of(db, user_key)
-        keys, vectors = rows.vectors_of(db, members.values())
+        members = members_of(db, user_key)
+        keys, vectors = gists_of(db, members.values())
     if waiting := len(members) - len(keys):
         log.warning(f"episodes that are not embedded yet are left out: {waiting:,}")
     groups = group(keys, vectors)
     try:
         with closing(Database(core.database.path, LOCK_WAIT_SECONDS)) as file, file.writing() as db:
             # Named from rows read under the lock, or words forgotten meanwhile would come back.
-            members = rows.members_of(db, user_key)
+            members = members_of(db, user_key)
             found = _named(groups, members)
-            rows.replace_topics(db, user_key, found, members.values())
+            replace_topics(db, user_key, found, members.values())
     except StorageError as error:
         log.warning(f"the topics were not stored: {error}")
         return _named(groups, members)
@@ -55,9 +55,9 @@ def discover(core: Core, user_id: str) -> list[Topic]:
 
 def topics_among(db: apsw.Connection, user_key: int, episode_keys: Sequence[int]) -> list[Topic]:
     """The topics of these episodes alone. Nothing is stored."""
-    everyone = rows.members_of(db, user_key)
+    everyone = members_of(db, user_key)
     members = {key: everyone[key] for key in sorted(episode_keys)}
-    return _named(group(*rows.vectors_of(db, members.values())), members)
+    return _named(group(*gists_of(db, members.values())), members)
 
 
 def _named(groups: Sequence[Sequence[int]], members: dict[int, Member]) -> list[Topic]:

@@ -7,13 +7,13 @@ import apsw
 
 from episodestore.config.settings import EmbeddingSettings, EpisodeSettings
 from episodestore.embedding.embedder import Embedder
-from episodestore.embedding.vectors import blend, to_bits, to_int8
+from episodestore.embedding.vectors import blend, to_int8
+from episodestore.ingest import cutting
+from episodestore.ingest.editing import editing
 from episodestore.storage import backlog, episodes, turns, vector_index
 from episodestore.storage.backlog import Batch
-from episodestore.storage.editing import editing
 from episodestore.storage.episodes import Span
 from episodestore.storage.turns import StoredTurn
-from episodestore.text.cutting import first_cut
 
 ByText = Mapping[str, list[bytes]]
 ByPosition = Mapping[int, list[bytes]]
@@ -40,14 +40,6 @@ def store_batch(
         vector_index.put_turn(db, session_key, turn, vectors[turn.labelled])
     for session_key in batch.session_keys:
         _settle(db, session_key, settings)
-
-
-def index_episode(
-    db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn], by_position: ByPosition
-) -> None:
-    spoken = [turn for turn in own_turns if turn.role != "tool"] or own_turns
-    windows = [vector for turn in spoken for vector in by_position[turn.position]]
-    vector_index.put(db, key, to_bits(blend(windows)))
 
 
 def _settle(db: apsw.Connection, session_key: int, settings: EpisodeSettings) -> None:
@@ -79,7 +71,7 @@ def _settle(db: apsw.Connection, session_key: int, settings: EpisodeSettings) ->
         for key, (start, end) in zip(keys, ranges, strict=True):
             if key == keys[-1] and goes_on:
                 break  # the next run cuts this remainder together with what follows it
-            index_episode(db, key, within(start, end), vectors)
+            vector_index.put(db, key, vector_index.bits_of(within(start, end), vectors))
             episodes.mark_finished(db, key, closed=key != keys[-1] or group[-1].sealed)
 
 
@@ -96,5 +88,5 @@ def _cut_together(run: Sequence[Span]) -> Iterator[list[Span]]:
 def _ranges_by_topic(
     run: Sequence[StoredTurn], vectors: ByPosition, settings: EpisodeSettings
 ) -> list[tuple[int, int]]:
-    shapes = [turn.for_cutting(blend(vectors[turn.position])) for turn in run]
-    return turns.cut_into_ranges(run, shapes, lambda rest: first_cut(rest, settings))
+    blended = {turn.position: blend(vectors[turn.position]) for turn in run}
+    return cutting.by_topic(run, blended, settings)

@@ -5,11 +5,17 @@ from collections.abc import Iterator
 
 import apsw
 
-from episodestore.embedding.vectors import blend, to_bits
-from episodestore.features.maintenance import blueprint, rules
-from episodestore.storage import keyword_index, scrubbing, turns, vector_index, vector_rebuilding
+from episodestore.storage import (
+    descriptions,
+    keyword_index,
+    scrubbing,
+    turns,
+    vector_index,
+    vector_rebuilding,
+)
 from episodestore.storage.digests import digest
 from episodestore.storage.episodes import Span
+from episodestore.storage.integrity import blueprint, rules
 from episodestore.storage.turns import StoredTurn
 
 
@@ -49,22 +55,13 @@ def _index_faults(db: apsw.Connection) -> Iterator[str]:
         document = keyword_index.document_of(db, session_key, span, own_turns)
         if not (is_current and span.key in worded and keyword_index.holds(db, span.key, document)):
             yield "episodes that are wrong or missing in the keyword index"
-        if not _has_true_measures(db, span, own_turns):
+        if descriptions.measures(db, span.key) != descriptions.Measures.of(own_turns):
             yield "episodes whose times or length are not those of their turns"
         if has_table and not span.pending and not _has_true_row(db, session_key, span, own_turns):
             yield "episodes that are wrong or missing in the vector index"
     keys = {span.key for _, span in everything}
     yield from ("deleted episodes in the keyword index" for key in worded if key not in keys)
     yield from ("deleted episodes in the vector index" for key in placed if key not in keys)
-
-
-def _has_true_measures(db: apsw.Connection, span: Span, own_turns: list[StoredTurn]) -> bool:
-    times = [turn.created_at for turn in own_turns]
-    stored = db.execute(
-        "SELECT created_at, earliest_at, latest_at, token_count FROM stored_episodes WHERE key = ?",
-        (span.key,),
-    ).get
-    return bool(stored == (times[0], min(times), max(times), sum(t.tokens for t in own_turns)))
 
 
 def _has_true_row(
@@ -82,6 +79,6 @@ def _has_true_row(
     if not row or any(turn.position not in vectors for turn in own_turns):
         return False
     bits, project_digest, project = row
-    spoken = [turn for turn in own_turns if turn.role != "tool"] or own_turns
-    windows = [vector for turn in spoken for vector in vectors[turn.position]]
-    return bool(project_digest == digest(project) and bits == to_bits(blend(windows)))
+    return bool(
+        project_digest == digest(project) and bits == vector_index.bits_of(own_turns, vectors)
+    )

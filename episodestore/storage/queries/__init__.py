@@ -1,0 +1,1 @@
+"""Statements that only read, each module for the features that it names."""

@@ -1,0 +1,75 @@
+"""The episodes that topics are found among, and the topics that were found."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import apsw
+
+from episodestore.basics.times import to_ms
+from episodestore.records import Topic
+from episodestore.storage import users
+
+
+class Member(NamedTuple):
+    """An episode, as far as a topic needs it."""
+
+    key: int
+    id: str
+    session_key: int
+    first_position: int
+    last_position: int
+    earliest_at: int
+    latest_at: int
+    topic: str
+    keywords: list[str]
+
+
+class Window(NamedTuple):
+    """One vector of a turn."""
+
+    vector: bytes
+    role: str
+    turn_bytes: int
+
+
+def members_of(db: apsw.Connection, user_key: int) -> dict[int, Member]:
+    rows = db.execute(
+        f"""SELECT {", ".join(Member._fields)} FROM stored_episodes
+            WHERE key BETWEEN ? AND ? ORDER BY key""",
+        users.episode_key_range(user_key),
+    )
+    return {row[0]: Member._make([*row[:-1], json.loads(row[-1])]) for row in rows}
+
+
+def windows_of(db: apsw.Connection, member: Member) -> list[Window]:
+    rows = db.execute(
+        """SELECT v.vector, t.role, octet_length(t.content) FROM turn_vectors v
+           JOIN stored_turns t USING (session_key, position)
+           WHERE v.session_key = ? AND v.position BETWEEN ? AND ?""",
+        (member.session_key, member.first_position, member.last_position),
+    )
+    return [Window(*row) for row in rows]
+
+
+def replace_topics(
+    db: apsw.Connection, user_key: int, topics: Iterable[Topic], members: Iterable[Member]
+) -> None:
+    by_id = {member.id: member for member in members}
+    db.execute("DELETE FROM stored_topics WHERE user_key = ?", (user_key,))
+    for topic in topics:
+        keywords = json.dumps(topic.keywords, ensure_ascii=False)
+        topic_key = db.execute(
+            """INSERT INTO stored_topics (user_key, label, keywords, first_at, last_at)
+               VALUES (?, ?, ?, ?, ?) RETURNING key""",
+            (user_key, topic.label, keywords, to_ms(topic.first_at), to_ms(topic.last_at)),
+        ).get
+        db.executemany(
+            """INSERT INTO topic_members
+                   (topic_key, episode_key, session_key, first_position, last_position)
+               VALUES (?, ?, ?, ?, ?)""",
+            [
+                (topic_key, each.key, each.session_key, each.first_position, each.last_position)
+                for each in map(by_id.__getitem__, topic.episode_ids)
+            ],
+        )
