@@ -1,7 +1,7 @@
 """Judge the user's mood, which is not the subject's.
 
 Words for things that go wrong (error, fatal, kill, crash) count for nothing here. What counts is
-how people say that they are pleased, annoyed or misunderstood.
+how people say that they are pleased or annoyed. A plain "no" or a correction is no mood.
 """
 
 import math
@@ -70,8 +70,6 @@ DISPLEASED = re.compile(
     r"|wast\w+ (?:of |my )time|fed up|sick of|give up|driving me|the worst(?![ -]case)"
     r"|how many times (?:do|have) i|did(?:n't| not) help|what the hell)|\?[?!]"
 )
-CORRECTION = re.compile(r"(?:no|nope)\b[,.]? (?:i |not |that's not|don't)")
-MISUNDERSTOOD = re.compile(r"(?:no|nope)\b[,.]? i (?:said|meant|asked|actually|want|need)")
 
 
 def judge_mood(turns: Sequence[DescribedTurn]) -> tuple[Sentiment, float]:
@@ -93,7 +91,6 @@ def _mood_of(content: str) -> float:
         text = f"{text[: CHARACTERS_A_TURN // 2]} . {text[-CHARACTERS_A_TURN // 2 :]}"
     mood = _feeling_in(TOKEN.findall(IDIOMS.sub(" ", text)))
     mood += 0.5 * bool(PLEASED.search(text)) - 1.2 * bool(DISPLEASED.search(text))
-    mood -= 0.5 * bool(CORRECTION.match(text)) + 0.2 * bool(MISUNDERSTOOD.match(text))
     if mood > 0 and text.endswith("?"):
         mood /= 2  # kind words before a further question are mostly manners
     if "!" in text:
