@@ -66,10 +66,17 @@ def test_full_recency_finds_the_newest_matches(big):
     assert found == ["s1599", "s1597", "s1595"]
 
 
-def test_the_newest_of_many_equal_matches_comes_first(big, monkeypatch):
-    quick = big.retrieve("Alfama trams", now=NOW)
-    monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", 2000)
-    assert quick[0].score == pytest.approx(big.retrieve("Alfama trams", now=NOW)[0].score, abs=0.01)
+@pytest.mark.parametrize("most_scored_exactly", [300, 2000])
+@pytest.mark.parametrize("query", ["Alfama trams", "crisp crust", "Neo4j authentication"])
+def test_the_newest_of_many_equal_matches_comes_first(big, monkeypatch, query, most_scored_exactly):
+    monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", most_scored_exactly)
+    best = big.retrieve(query, now=NOW)[0].episode
+    said = [turn.content for turn in best.turns]
+    equals = [
+        each for each in big.get_recent(limit=1600) if [t.content for t in each.turns] == said
+    ]
+    assert len(equals) > 5
+    assert best.session_id == max(equals, key=lambda each: each.created_at).session_id
 
 
 def test_a_named_time_is_searched_too(big):
