@@ -11,7 +11,7 @@ Sentiment = Literal["positive", "neutral", "negative"]
 
 @dataclass(frozen=True)
 class Image:
-    """`text` is what OCR read in it."""
+    """A picture that a turn carries. `text` is what OCR read in it."""
 
     data: bytes = field(repr=False)
     media_type: str
@@ -21,11 +21,15 @@ class Image:
 
 @dataclass(frozen=True)
 class Turn:
+    """One message of a conversation."""
+
     role: Role
     content: str
     name: str | None
     timestamp: datetime
+    # Its place in the session, from 0.
     position: int
+    # The id that the caller or the transcript gave it.
     id: str | None
     images: tuple[Image, ...] = ()
 
@@ -38,29 +42,37 @@ class Episode:
     session_id: str
     user_id: str
     project: str | None
+    # Its place in the session, from 0.
     sequence_num: int
     turns: tuple[Turn, ...]
     topic: str
     summary: str
     sentiment: Sentiment
+    # From -1 to 1.
     sentiment_score: float
     keywords: tuple[str, ...]
     mentions: tuple[str, ...]
+    # The time of its first turn.
     created_at: datetime
+    # An estimate: bytes / 4.
     token_count: int
     metadata: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Session:
+    """One conversation. Its id is unique among its user's."""
+
     id: str
     user_id: str
     title: str | None
     project: str | None
     source: str | None
     started_at: datetime
+    # None until it is ended.
     ended_at: datetime | None
     metadata: dict[str, Any]
+    # The session that it was forked or started from.
     parent_id: str | None
 
 
@@ -94,6 +106,8 @@ class Stats:
 
 @dataclass(frozen=True)
 class Counts:
+    """What became of an import's files, conversations or turns."""
+
     added: int = 0
     unchanged: int = 0
     skipped: int = 0
@@ -102,6 +116,8 @@ class Counts:
 
 @dataclass(frozen=True)
 class FileNote:
+    """Why a file failed or was skipped, or what was guessed about it."""
+
     path: str
     reason: str
 

@@ -28,7 +28,8 @@ from episodestore.user_store import Metadata, UserStore
 class EpisodeStore:
     """A memory of conversations in one SQLite file. It is safe to share among threads.
 
-    `user_id=None` means the configured default user, and never all users.
+    `user_id=None` means the configured default user, and never all users. With no `path`, it
+    opens or makes the same file that the command line uses. As a context manager, it closes itself.
     """
 
     def __init__(self, path: PathLike | None = None, *, config: Config = None) -> None:
@@ -41,6 +42,7 @@ class EpisodeStore:
         self.close()
 
     def close(self) -> None:
+        """Close the file."""
         self._core.close()
 
     def for_user(self, user_id: str) -> UserStore:
@@ -56,7 +58,11 @@ class EpisodeStore:
         user_id: str | None = None,
         project: str | None = None,
     ) -> Episode:
-        """Store the turns as exactly one episode. `metadata` is the episode's."""
+        """Store the turns as exactly one episode.
+
+        `metadata` is the episode's. Its `topic`, `summary` and `sentiment` replace those that the
+        store would work out.
+        """
         return self._of(user_id).add_episode(session_id, turns, metadata, project=project)
 
     def add_turns(
@@ -69,7 +75,10 @@ class EpisodeStore:
         title: str | None = None,
         metadata: Metadata | None = None,
     ) -> list[Episode]:
-        """Append turns and cut them by topic. Returns the episodes that it touched, in order."""
+        """Append turns and cut them by topic. Returns the episodes that it touched, in order.
+
+        `project`, `title` and `metadata` are the session's.
+        """
         user = self._of(user_id)
         return user.add_turns(session_id, turns, project=project, title=title, metadata=metadata)
 
@@ -82,7 +91,10 @@ class EpisodeStore:
         title: str | None = None,
         metadata: Metadata | None = None,
     ) -> Session:
-        """Set what is given. `metadata` is merged in, key by key."""
+        """Set what is given. `""` clears the project or the title.
+
+        `metadata` is merged in key by key, and None in it is a value like any other.
+        """
         user = self._of(user_id)
         return user.update_session(session_id, project=project, title=title, metadata=metadata)
 
@@ -101,6 +113,7 @@ class EpisodeStore:
         return self._of(user_id).get_sessions()
 
     def get_episode(self, episode_id: str, *, user_id: str | None = None) -> Episode:
+        """One episode, with its turns. Raises `NotFoundError` if the user has no such id."""
         return self._of(user_id).get_episode(episode_id)
 
     def get_episodes(self, session_id: str, *, user_id: str | None = None) -> list[Episode]:
@@ -125,7 +138,11 @@ class EpisodeStore:
         top_k: int = 5,
         **options: Unpack[SearchOptions],
     ) -> list[SearchResult]:
-        """Find episodes by meaning, by keyword and by recency."""
+        """Find episodes by meaning, by keyword and by recency.
+
+        `recency_weight` runs from 0, pure relevance, to 1, newest first. None means the setting
+        `search.recency_weight`.
+        """
         return self._of(user_id).retrieve(query, recency_weight, top_k, **options)
 
     def export(
@@ -147,6 +164,7 @@ class EpisodeStore:
         return user.export(session_id, format, project=project, since=since, until=until, raw=raw)
 
     def stats(self, user_id: str | None = None) -> Stats:
+        """Counts of the user's sessions, episodes and turns."""
         return self._of(user_id).stats()
 
     def forget(
@@ -198,7 +216,7 @@ class EpisodeStore:
     def related(
         self, episode_id: str, *, user_id: str | None = None, top_k: int = 5
     ) -> list[SearchResult]:
-        """An episode's nearest kin in other sessions."""
+        """The episodes of other sessions that are closest in meaning to this one."""
         return self._of(user_id).related(episode_id, top_k=top_k)
 
     def changes(

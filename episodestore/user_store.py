@@ -35,6 +35,7 @@ class UserStore:
 
     @property
     def user_id(self) -> str:
+        """The user that it is bound to."""
         return self._user_id
 
     def add_episode(
@@ -99,6 +100,7 @@ class UserStore:
             return lookup.sessions_of(db, user_key)
 
     def get_episode(self, episode_id: str) -> Episode:
+        """One episode, with its turns. Raises `NotFoundError` if the user has no such id."""
         episode_id = arguments.identifier(episode_id, "episode_id")
         with self._core.reading_as(self._user_id) as (db, user_key):
             return lookup.episode(db, lookup.episode_key(db, user_key, episode_id))
@@ -140,6 +142,7 @@ class UserStore:
         return "".join(exporting.export(self._core, self._user_id, choice, format, raw))
 
     def stats(self) -> Stats:
+        """Counts of the user's sessions, episodes and turns."""
         with self._core.reading_as(self._user_id) as (db, user_key):
             return lookup.stats(db, user_key, to_ms(now()))
 
@@ -191,7 +194,7 @@ class UserStore:
         return topics.discover(self._core, self._user_id)
 
     def related(self, episode_id: str, *, top_k: int = 5) -> list[SearchResult]:
-        """An episode's nearest kin in other sessions."""
+        """The episodes of other sessions that are closest in meaning to this one."""
         from episodestore.search.related import related
 
         return related(self._core, self._user_id, episode_id, top_k)
