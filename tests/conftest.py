@@ -2,10 +2,12 @@
 
 import os
 
+import apsw
 import pytest
 
 from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
+from faulty_disk import Disk
 from support import Cli
 
 MODELS = os.environ.get("EPISODES_EMBEDDING_CACHE_DIR") or str(EmbeddingSettings().cache_dir)
@@ -48,6 +50,14 @@ def open_store(db_path):
 @pytest.fixture
 def store(open_store):
     return open_store()
+
+
+@pytest.fixture
+def disk():
+    faulty = Disk()
+    yield faulty
+    apsw.set_default_vfs("unix")
+    faulty.unregister()
 
 
 @pytest.fixture

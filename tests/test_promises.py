@@ -9,6 +9,8 @@ from episodestore.storage.schema import FORMAT_VERSION
 from freeze_release import RELEASED, SURFACE, contents, surface
 from support import chat, sessions_in
 
+RECORDED = sorted(int(path.stem.removeprefix("format-")) for path in RELEASED.glob("format-*.xz"))
+
 
 def holds(found, promised):
     """A later release may add fields, and change nothing else."""
@@ -25,7 +27,11 @@ def test_the_public_surface_is_the_recorded_one(store, cli):
     assert present - recorded == set(), "if these are meant for good, run tools/freeze_release.py"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_only_the_newest_format_may_be_unrecorded():
+    assert RECORDED in (list(range(1, FORMAT_VERSION)), list(range(1, FORMAT_VERSION + 1)))
+
+
+@pytest.mark.parametrize("version", RECORDED)
 def test_a_store_of_each_format_opens_whole(open_store, db_path, cli, version):
     db_path.write_bytes(lzma.decompress((RELEASED / f"format-{version}.xz").read_bytes()))
     store = open_store(images={"ocr": False})

@@ -1,8 +1,9 @@
 """Record what a release promises: its public surface, and a store in its format.
 
-Run it when the surface grows or a migration is added. It only ever adds to what is recorded.
+It only ever adds to what is recorded.
 
-    python tools/freeze_release.py
+    python tools/freeze_release.py                   # when the surface grows
+    python tools/freeze_release.py --record-format   # at a release: its migration is then final
 """
 
 import inspect
@@ -117,7 +118,9 @@ def _fill(store: EpisodeStore) -> None:
     store.forget(user_id="default", session_id="gone")
 
 
-def freeze() -> None:
+@click.command(help=__doc__)
+@click.option("--record-format", is_flag=True, help="Also keep a store in the present format.")
+def freeze(record_format: bool) -> None:
     RELEASED.mkdir(exist_ok=True)
     with TemporaryDirectory() as folder:
         path = Path(folder, "store.db")
@@ -127,7 +130,8 @@ def freeze() -> None:
             lines = surface(store, [sys.executable, "-m", "episodestore", "mcp", "--db", str(path)])
         lines.update(SURFACE.read_text("utf-8").splitlines() if SURFACE.exists() else ())
         SURFACE.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")
-        if not (kept := RELEASED / f"format-{FORMAT_VERSION}.xz").exists():
+        kept = RELEASED / f"format-{FORMAT_VERSION}.xz"
+        if record_format and not kept.exists():
             kept.write_bytes(lzma.compress(path.read_bytes()))
             kept.with_suffix(".json").write_text(json.dumps(held, indent=1) + "\n")
 

@@ -107,7 +107,8 @@ def _call_of(payload: dict[str, Any], settings: Settings, user_id: str) -> Call 
 
 def _deliver(store: Path, call: Call) -> Transcript | None:
     try:
-        with closing(Database(store, LOCK_SECONDS)) as database, database.writing() as db:
+        database = Database(store, LOCK_SECONDS, may_migrate=False)
+        with closing(database), database.writing() as db:
             return hooked_transcripts.record(db, call)
     except StorageError:
         hook_notes.leave(store, call)

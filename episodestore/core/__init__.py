@@ -35,6 +35,10 @@ class Core:
     @contextmanager
     def if_free(self) -> Iterator["Core"]:
         """For work that can wait: where the file is busy or read-only, the block just ends."""
+        if self.database.is_copy:  # opening it again would copy it again
+            with suppress(StorageError):
+                yield self
+            return
         store = replace(self.settings.store, lock_timeout_seconds=IMPATIENT_SECONDS)
         with suppress(StorageError), closing(Core(replace(self.settings, store=store))) as core:
             core.model = self.model

@@ -10,7 +10,7 @@ import apsw
 from episodestore.basics import arguments
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from episodestore.storage.connecting import connect, explained_errors
+from episodestore.storage.connecting import explained_errors
 
 # With an argument, any other pragma sets something.
 PRAGMAS_THAT_ASK = {
@@ -54,7 +54,7 @@ def run(core: Core, statement: object, params: object) -> tuple[list[str], list[
     with (
         database.kept_from_forks(),
         explained_errors(database.path),
-        closing(connect(database.path, database.lock_timeout, read_only=True)) as db,
+        closing(database.connect(read_only=True)) as db,
     ):
         db.create_scalar_function("embed", embed, 1, deterministic=True)
         db.authorizer = _authorize

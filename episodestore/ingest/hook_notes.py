@@ -1,4 +1,4 @@
-"""The notes that a hook leaves when the file is locked."""
+"""The notes that a hook leaves when the file is locked, or is of an older format."""
 
 import json
 import secrets

@@ -13,6 +13,8 @@ import apsw
 from episodestore.errors import StorageError
 
 WAL_LIMIT_BYTES = 16 << 20
+# A connection without it cannot write: see migrations/0002/00_stop_first_release.sql.
+WRITERS_COLLATION = "a newer episodestore has upgraded this file; restart this program"
 
 ADVICE: dict[type[apsw.Error], str] = {
     apsw.BusyError: "is locked by another program; try again when that has finished writing",
@@ -51,14 +53,17 @@ def create_private_file(path: Path) -> None:
         raise StorageError(f"cannot create {path}: {error.strerror}") from error
 
 
-def connect(path: Path, lock_timeout: float, *, read_only: bool = False) -> apsw.Connection:
+def connect(
+    path: Path, lock_timeout: float, *, read_only: bool = False, vfs: str | None = None
+) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
-    db = apsw.Connection(str(path), flags=flags)
+    db = apsw.Connection(str(path), flags=flags, vfs=vfs)
     try:
         db.set_busy_handler(_wait_for_lock(lock_timeout))
         db.enable_load_extension(True)
         db.load_extension(vector_extension())
         db.enable_load_extension(False)
+        db.create_collation(WRITERS_COLLATION, lambda _, __: 0)
         db.pragma("synchronous", "full")  # a write that has returned survives a power cut
         db.pragma("fullfsync", True)  # on macOS too
         db.pragma("secure_delete", True)  # on from the first write, or forgotten words linger

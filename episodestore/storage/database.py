@@ -13,6 +13,7 @@ import apsw
 from episodestore.errors import StorageError
 from episodestore.storage import lock_guard, schema, wal
 from episodestore.storage.connecting import connect, create_private_file, explained_errors
+from episodestore.storage.temporary_copy import TemporaryCopy
 
 MOST_IDLE_CONNECTIONS = 4
 FORK_WAIT_SECONDS = 30
@@ -25,7 +26,15 @@ _paused: "list[Database]" = []
 
 
 class Database:
-    def __init__(self, path: Path, lock_timeout: float, changes_kept: int | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        lock_timeout: float,
+        changes_kept: int | None = None,
+        *,
+        may_migrate: bool = True,
+    ) -> None:
+        """Without `may_migrate`, a file of an older format is refused. That suits a hurry."""
         self.path = path
         self.lock_timeout = lock_timeout
         self._changes_kept = changes_kept
@@ -34,12 +43,13 @@ class Database:
         self._closed = False
         self._pool = threading.Condition()
         self._guard: lock_guard.LockGuard | None = None
+        self._copy: TemporaryCopy | None = None
         self._trim_at = 0.0
         _databases.add(self)
         create_private_file(path)
         self._guard = lock_guard.LockGuard.join(path)
         try:
-            self._upgrade()
+            self._open(may_migrate)
         except BaseException:
             self.close()
             raise
@@ -81,7 +91,7 @@ class Database:
         with self.kept_from_forks(), explained_errors(self.path):
             with self._pool:
                 db = self._idle.pop() if self._idle else None
-            db = db or connect(self.path, self.lock_timeout)
+            db = db or self.connect()
             try:
                 yield db
             except BaseException:
@@ -92,6 +102,17 @@ class Database:
                     db.close()
                 else:
                     self._idle.append(db)
+
+    def connect(self, *, read_only: bool = False) -> apsw.Connection:
+        """A connection of the caller's own, to be closed within `kept_from_forks`."""
+        if self._copy:
+            return connect(self.path, self.lock_timeout, read_only=True, vfs=self._copy.name)
+        return connect(self.path, self.lock_timeout, read_only=read_only)
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether the file is read-only and of an older format, so that a copy is read."""
+        return self._copy is not None
 
     @contextmanager
     def kept_from_forks(self) -> Iterator[None]:
@@ -124,23 +145,31 @@ class Database:
         if self._closed and not self._lent and self._guard:
             guard, self._guard = self._guard, None
             guard.leave(wal.remove_if_unused)
+            if self._copy:
+                self._copy.close()
 
     def _close_idle(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
-    def _upgrade(self) -> None:
-        with self.reading() as db:
-            version = schema.version_of(db)
+    def _open(self, may_migrate: bool) -> None:
         with self.connection() as db:
+            with db:  # one view, since another process may be making the file
+                version = schema.version_of(db)
+            is_older = 0 < version < schema.FORMAT_VERSION
+            if is_older and not may_migrate:
+                raise StorageError(f"{self.path} has an older format, and is not upgraded yet")
             if not db.readonly("main"):
                 self._use_wal(db)
-        while version < schema.FORMAT_VERSION:
-            with self.writing() as db:
-                version = schema.apply_next_migration(db)
+            elif is_older:
+                self._copy = TemporaryCopy(db)
+            if version < schema.FORMAT_VERSION and not self._copy:
+                schema.migrate(db)
+        if self._copy:
+            self._close_idle()  # they lead to the original
+            return
         with self.reading() as db:
             assert self._guard
-            db.pragma("schema_version")
             self._guard.hold()
 
     def _use_wal(self, db: apsw.Connection) -> None:
@@ -159,6 +188,7 @@ class Database:
 @contextmanager
 def _transaction(db: apsw.Connection, begin: str) -> Iterator[None]:
     db.execute(begin)
+    schema.expect_own_format(db)
     yield  # on an error the connection is closed, which rolls back
     db.execute("COMMIT")
 

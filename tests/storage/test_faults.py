@@ -14,47 +14,6 @@ from episodestore import EpisodeStore, StorageError
 from support import BAKING, DATABASE, chat, eventually, stock_shell, texts_of
 
 
-class Disk(apsw.VFS):
-    """The real disk, until it is told to fail."""
-
-    def __init__(self):
-        super().__init__("faulty", "", makedefault=True)
-        self.fault = None
-        self.writes_left = 0
-        self.is_read_only = False
-        self.unsynced = set()
-
-    def xOpen(self, name, flags):
-        if self.is_read_only and flags[0] & apsw.SQLITE_OPEN_MAIN_DB:
-            flags[0] = flags[0] & ~apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_READONLY
-        return File(self, name, flags)
-
-
-class File(apsw.VFSFile):
-    def __init__(self, disk, name, flags):
-        super().__init__("unix", name, flags)
-        self.disk = disk
-
-    def xWrite(self, data, offset):
-        self.disk.writes_left -= 1
-        if self.disk.fault and self.disk.writes_left < 0:
-            raise self.disk.fault
-        self.disk.unsynced.add(self)
-        super().xWrite(data, offset)
-
-    def xSync(self, flags):
-        super().xSync(flags)
-        self.disk.unsynced.discard(self)
-
-
-@pytest.fixture
-def disk():
-    faulty = Disk()
-    yield faulty
-    apsw.set_default_vfs("unix")
-    faulty.unregister()
-
-
 @contextmanager
 def locked(db_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
