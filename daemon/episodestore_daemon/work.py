@@ -9,9 +9,8 @@ from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
-from episodestore import agents
 from episodestore.core import Core
-from episodestore.ingest import pending
+from episodestore.ingest import capture, pending
 from episodestore.ingest.file_import import FileImport
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
@@ -77,7 +76,7 @@ class Work:
         """Store what agents' hooks had no time for, wherever their transcripts lie."""
         if time.monotonic() < self._catch_up_at:
             return False
-        steps, self._catching_up = self._catching_up or agents.catch_up(self._core), None
+        steps, self._catching_up = self._catching_up or capture.catch_up(self._core), None
         for _ in steps:
             self._catching_up = steps
             return True

@@ -88,7 +88,7 @@ def add_turns(core: Core, change: SessionChange, given_turns: object) -> list[Ep
         new, touched = apply_growth(db, key, messages)
         tail = episodes.last_of(db, key)
         if new:
-            start = sessions.column(db, key, "next_position")
+            start = sessions.row(db, key).next_position
             appending.append_turns(db, key, new, core.settings.episodes)
             touched += range(start, start + len(new))
     pending.finish(core, key)

@@ -122,7 +122,7 @@ def _note_outcome(db: apsw.Connection, transcript: Transcript, seen: str, tally:
 
 def _fill_project(db: apsw.Connection, transcript: Transcript) -> None:
     key = hooked_transcripts.session_of(db, transcript)
-    if key and not sessions.column(db, key, "project"):
+    if key and not sessions.row(db, key).project:
         sessions.set_project(db, key, project_of(transcript.folder))
 
 

@@ -1,13 +1,15 @@
 """Add one file's conversations to the store, as far as they are new."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import Any, Literal
 
 import apsw
 
-from episodestore.basics.arguments import encodable
+from episodestore.basics.arguments import LONGEST_ID, encodable, json_object
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
 from episodestore.ingest import appending, restoring
@@ -19,6 +21,7 @@ from episodestore.records import FileNote
 from episodestore.storage import known_turns, sessions
 from episodestore.storage.digests import digest
 from episodestore.storage.sessions import TitleRank
+from episodestore.text.cleaning import Cleaner
 
 Outcome = Literal["added", "unchanged", "skipped"]
 
@@ -67,7 +70,7 @@ class ConversationImport:
         if self._is_excluded(conversation):
             self._count("skipped", conversation, added=0)
             return
-        if thread.session_key and not sessions.column(db, thread.session_key, "key"):
+        if thread.session_key and not sessions.exists(db, thread.session_key):
             thread = self._thread = Thread()  # it was replaced since the bookmark was made
         thread.session_key = thread.session_key or matching.find_session(
             db, user_key, conversation, self._source.name, lambda key: self._is_taken(db, key)
@@ -94,7 +97,7 @@ class ConversationImport:
         messages = conversation.messages
         if conversation.may_copy_history:
             messages = [each for each in messages if not self._is_copy(db, user_key, each)]
-        source = thread.session_key and sessions.column(db, thread.session_key, "source")
+        source = thread.session_key and sessions.row(db, thread.session_key).source
         thread.alignment.is_own_source = source == self._source.name
         changes = thread.alignment.compare(db, thread.session_key, messages)
         # A copy under another id, or in another format, must not bring forgotten turns back.
@@ -133,7 +136,7 @@ class ConversationImport:
         related = filter(None, (key, self._thread.copied_from))
         if any(known_turns.has_forgotten_turns(db, each) for each in related):
             return
-        if sessions.column(db, key, "id") is None:
+        if sessions.row(db, key).id is None:
             return
         if conversation.title:
             sessions.set_title(db, key, conversation.title, TitleRank.SOURCE)
@@ -143,16 +146,17 @@ class ConversationImport:
     def _describe(
         self, db: apsw.Connection, key: int, conversation: Conversation, *, has_news: bool
     ) -> None:
-        session_id, project, source = sessions.column(db, key, "id, project, source")
-        if session_id is None:
+        stored = sessions.row(db, key)
+        if stored.id is None:
             return
-        sessions.set_project(db, key, project or conversation.project or self._source.project)
+        sessions.set_project(
+            db, key, stored.project or conversation.project or self._source.project
+        )
         sessions.fill_metadata(db, key, conversation.metadata)
-        if has_news or not source:
-            copied_from = self._thread.copied_from
-            parent_id = conversation.parent_id or (
-                sessions.column(db, copied_from, "id") if copied_from else None
-            )
+        if has_news or not stored.source:
+            parent_id, original = conversation.parent_id, self._thread.copied_from
+            if not parent_id and original and sessions.exists(db, original):
+                parent_id = sessions.row(db, original).id
             sessions.set_source(db, key, self._source.name, parent_id)
 
     def _is_copy(self, db: apsw.Connection, user_key: int, message: Message) -> bool:
@@ -166,7 +170,7 @@ class ConversationImport:
         return True
 
     def _is_taken(self, db: apsw.Connection, key: int) -> bool:
-        if key <= self._taken_before and sessions.column(db, key, "source") == self._source.name:
+        if key <= self._taken_before and sessions.row(db, key).source == self._source.name:
             return True
         return key in self._taken
 
@@ -187,3 +191,35 @@ class ConversationImport:
             self._tally.conversations.subtract([earlier] if earlier else [])
             self._tally.conversations[outcome] += 1
             self._thread.counted_as = outcome
+
+
+def prepare(
+    conversation: Conversation, cleaner: Cleaner, undated: datetime, tell: Callable[[str], None]
+) -> Conversation:
+    """Clean, date and check it, outside any transaction.
+
+    `undated` is the time of the first message, if nothing else gives it one.
+    """
+    messages = []
+    at = conversation.started_at or next(
+        (message.timestamp for message in conversation.messages if message.timestamp), undated
+    )
+    for message in conversation.messages:
+        at = message.timestamp or at
+        is_dated = bool(message.timestamp) and not conversation.has_relative_times
+        messages.append(cleaner.message(replace(message, timestamp=at, is_dated=is_dated), tell))
+    return replace(
+        conversation,
+        messages=[message for message in messages if not message.is_empty],
+        id=_usable_id(conversation.id),
+        parent_id=_usable_id(conversation.parent_id),
+        title=conversation.title and cleaner.text(conversation.title),
+        fallback_title=conversation.fallback_title and cleaner.text(conversation.fallback_title),
+        project=conversation.project and cleaner.text(conversation.project),
+        metadata=cleaner.metadata(json_object(conversation.metadata, "its metadata")),
+    )
+
+
+def _usable_id(source_id: str | None) -> str | None:
+    usable = encodable(source_id or "").replace("\0", "\ufffd")
+    return usable[:LONGEST_ID] or None

@@ -16,8 +16,7 @@ from episodestore.basics.conversations import Conversation
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, StorageError, UnreadableError
-from episodestore.ingest.conversation_import import ConversationImport
-from episodestore.ingest.preparing import prepare
+from episodestore.ingest.conversation_import import ConversationImport, prepare
 from episodestore.ingest.sources import OfferedFile, reason_to_skip, signature_of
 from episodestore.ingest.tally import Tally
 from episodestore.readers.interface import (

@@ -10,7 +10,6 @@ from episodestore.basics.conversations import Message
 from episodestore.basics.times import DAY_MS, to_ms
 from episodestore.storage import turns
 from episodestore.storage.digests import digest
-from episodestore.text.redaction import could_hide
 
 KNOWN = """(SELECT session_key, position, digest FROM stored_turns
             UNION ALL SELECT session_key, position, digest FROM forgotten_turns)"""
@@ -30,35 +29,12 @@ class KnownTurn(NamedTuple):
     opening: int | None = None  # only once forgotten
     created_at: int | None = None  # only until then
 
-    def is_start_of(self, message: Message) -> bool:
-        """Whether the message is this turn, or what this turn has grown into."""
-        if digest(message.role, message.name, message.content[: self.length]) == self.digest:
-            return True
-        return self._has_speaker_of(message) and could_hide(message.content, self.content or "")
-
-    def starts_with(self, message: Message) -> bool:
-        """Whether the message is this turn, or an earlier state of it."""
-        if self.content is None:
-            return len(message.content) < self.length and _opening(message) == self.opening
-        is_start = self.content.startswith(message.content)
-        return self._has_speaker_of(message) and (
-            is_start or could_hide(self.content, message.content)
-        )
-
-    def is_but_for_secrets(self, message: Message) -> bool:
-        """Rules for secrets change, and the same message then comes with other markers."""
-        pair = (message.content, self.content or "")
-        return self._has_speaker_of(message) and (could_hide(*pair) or could_hide(*pair[::-1]))
-
     def has_time_of(self, message: Message) -> bool:
         """True where either time is unknown, or the two differ as two zones do."""
         if self.created_at is None or not message.is_dated:
             return True
         apart = abs(self.created_at - _time(message))
         return apart < MINUTE_MS or (apart < DAY_MS and apart % (15 * MINUTE_MS) == 0)
-
-    def _has_speaker_of(self, message: Message) -> bool:
-        return digest(message.role, message.name, self.content) == self.digest
 
 
 def at(db: apsw.Connection, session_key: int, position: int) -> KnownTurn | None:
@@ -179,7 +155,7 @@ def mark_forgotten(db: apsw.Connection, session_key: int, gone: Sequence[turns.S
                 turn.digest,
                 digest(turn.message_id) if turn.message_id else None,
                 len(turn.content),
-                _opening(turn),
+                opening_of(turn),
                 _stamp(turn.digest, turn.created_at),
             )
             for turn in gone
@@ -207,7 +183,7 @@ def follow_growth(db: apsw.Connection, session_key: int, position: int, grown: M
     db.execute(
         """UPDATE forgotten_turns SET digest = ?, length = ?, opening = ?
            WHERE session_key = ? AND position = ?""",
-        (turns.digest_of(grown), len(grown.content), _opening(grown), session_key, position),
+        (turns.digest_of(grown), len(grown.content), opening_of(grown), session_key, position),
     )
 
 
@@ -235,7 +211,7 @@ def known(turn: turns.StoredTurn) -> KnownTurn:
     )
 
 
-def _opening(said: Message | turns.StoredTurn) -> int:
+def opening_of(said: Message | turns.StoredTurn) -> int:
     """Too few bits to confirm a guess at the words."""
     return digest(said.role, said.name, said.content[:OPENING_CHARACTERS]) & 0xFF
 

@@ -50,6 +50,4 @@ class Background(threading.Thread):
             self._woken.clear()
 
     def _load_model(self) -> bool:
-        with self._core.database.reading() as db:
-            spec = self._core.model.spec(db)
-        return self._core.model.load_if_possible(spec) is not None
+        return self._core.model.load_if_possible(self._core.model_spec()) is not None

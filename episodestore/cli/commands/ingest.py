@@ -6,13 +6,12 @@ from typing import cast
 
 import click
 
-from episodestore import agents
 from episodestore.cli.options import Target, json_option, store_options, user_option, yes_option
 from episodestore.cli.output import agrees, counted, echo_json, echo_table, one_line, tell
 from episodestore.cli.progress import finish_with_progress, progress
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
-from episodestore.ingest import importing, pipe, replacing
+from episodestore.ingest import capture, importing, pipe, replacing
 from episodestore.ingest.api import SessionChange
 from episodestore.ingest.file_import import FileImport
 from episodestore.ingest.sources import OfferedFile
@@ -73,7 +72,7 @@ def ingest(
         if replace:
             _remove_earlier_import(target.core, target.user_id, sources, ask=not yes)
         _read(target.core, sources, tally)
-        for _ in agents.catch_up(target.core):
+        for _ in capture.catch_up(target.core):
             pass
         finish_with_progress(target.core)
     report = tally.report()

@@ -8,6 +8,7 @@ import apsw
 from episodestore.basics.conversations import Message
 from episodestore.ingest.identity import ids
 from episodestore.ingest.identity.ids import Changes
+from episodestore.ingest.identity.likeness import is_but_for_secrets, is_start_of, starts_with
 from episodestore.storage import known_turns, sessions, turns
 
 
@@ -27,7 +28,7 @@ class Alignment:
         self, db: apsw.Connection, session_key: int | None, messages: Sequence[Message]
     ) -> Changes:
         changes = Changes()
-        end = sessions.column(db, session_key, "next_position") if session_key else 0
+        end = sessions.row(db, session_key).next_position if session_key else 0
         for message in ids.final_versions(messages):
             position = None
             if session_key and message.id:
@@ -85,8 +86,8 @@ class Alignment:
         if not known or not is_in_step:
             return None
         may_have_grown = known_turns.is_last(db, session_key, known.position)
-        if known.is_start_of(message) and (may_have_grown or known.is_but_for_secrets(message)):
+        if is_start_of(known, message) and (may_have_grown or is_but_for_secrets(known, message)):
             changes.note_growth(known, message)
             return known.position
-        is_older = known.starts_with(message) and (is_last or known.is_but_for_secrets(message))
+        is_older = starts_with(known, message) and (is_last or is_but_for_secrets(known, message))
         return known.position if is_older else None

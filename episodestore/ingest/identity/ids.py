@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import apsw
 
 from episodestore.basics.conversations import Message
+from episodestore.ingest.identity.likeness import is_start_of, starts_with
 from episodestore.storage import known_turns, turns
 from episodestore.storage.known_turns import KnownTurn
 
@@ -28,12 +29,12 @@ class Changes:
 def position_among(versions: Sequence[KnownTurn], message: Message, changes: Changes) -> int | None:
     """Which of the turns with its id the message is, noting any growth. None for an edit."""
     for known in versions:
-        if known.content is None and known.is_start_of(message):
+        if known.content is None and is_start_of(known, message):
             changes.note_growth(known, message)
-        if known.content is None or known.starts_with(message):
+        if known.content is None or starts_with(known, message):
             return known.position
     for known in reversed(versions):
-        if known.is_start_of(message):
+        if is_start_of(known, message):
             changes.note_growth(known, message)
             return known.position
     return None

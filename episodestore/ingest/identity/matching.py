@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import apsw
 
 from episodestore.basics.conversations import Conversation, Message
+from episodestore.ingest.identity.likeness import is_but_for_secrets, is_start_of, starts_with
 from episodestore.storage import known_turns, sessions, turns
 from episodestore.storage.turns import LAST_POSITION
 
@@ -76,13 +77,13 @@ def _one_begins_the_other(db: apsw.Connection, key: int, messages: Sequence[Mess
     ):
         if fingerprint != turns.digest_of(message):
             turn = known_turns.at(db, key, position)
-            if not (turn and turn.is_but_for_secrets(message)):
+            if not (turn and is_but_for_secrets(turn, message)):
                 return False
     last, its_twin = known_turns.at(db, key, max(by_position)), messages[len(known) - 1]
-    if known[-1] == turns.digest_of(its_twin) or (last and last.is_but_for_secrets(its_twin)):
+    if known[-1] == turns.digest_of(its_twin) or (last and is_but_for_secrets(last, its_twin)):
         return True
-    grew = last and known_turns.is_last(db, key, last.position) and last.is_start_of(its_twin)
-    is_older_copy = last and len(known) == len(messages) and last.starts_with(its_twin)
+    grew = last and known_turns.is_last(db, key, last.position) and is_start_of(last, its_twin)
+    is_older_copy = last and len(known) == len(messages) and starts_with(last, its_twin)
     return bool(grew or is_older_copy)
 
 
@@ -92,7 +93,7 @@ def _began_with(db: apsw.Connection, key: int, messages: Sequence[Message], sour
     first = known_turns.at(db, key, 0)
     if not first or not messages or first.has_time_of(messages[0]):
         return True
-    return bool(sessions.column(db, key, "source") == source)
+    return sessions.row(db, key).source == source
 
 
 def _overlaps(db: apsw.Connection, key: int, messages: Sequence[Message]) -> bool:
@@ -100,7 +101,7 @@ def _overlaps(db: apsw.Connection, key: int, messages: Sequence[Message]) -> boo
     shared = set()
     for message in messages:
         for known in known_turns.versions_of(db, key, message.id) if message.id else ():
-            if has_unique_id(message) or known.is_start_of(message):
+            if has_unique_id(message) or is_start_of(known, message):
                 return True
         if known_turns.twins_of(db, key, message, start=0):
             shared.add(message.content)
@@ -108,4 +109,4 @@ def _overlaps(db: apsw.Connection, key: int, messages: Sequence[Message]) -> boo
 
 
 def _length(db: apsw.Connection, key: int) -> int:
-    return int(sessions.column(db, key, "next_position"))
+    return sessions.row(db, key).next_position

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from episodestore.embedding.vectors import Vector
 from episodestore.text.cutting.cues import Cues, read_cues
 from episodestore.text.cutting.seams import CutTurn, asks
 
@@ -47,7 +47,7 @@ ANNOUNCED_CHANGE = 5
 class Utterance:
     """A turn that can show a topic, with its cues read."""
 
-    vector: Vector
+    vector: NDArray[np.float32]
     cues: Cues
     awaits_answer: bool
 
@@ -114,14 +114,14 @@ def _signs_in_wording(before: Sequence[Utterance], after: Sequence[Utterance]) -
     }
 
 
-def _gain(left: Vector, right: Vector) -> float:
+def _gain(left: NDArray[np.float32], right: NDArray[np.float32]) -> float:
     """How much more the two sums point somewhere apart than they do together."""
     return _length(left) + _length(right) - _length(left + right)
 
 
-def _cosine(left: Vector, right: Vector) -> float:
+def _cosine(left: NDArray[np.float32], right: NDArray[np.float32]) -> float:
     return float(left @ right) / (_length(left) * _length(right) or 1)
 
 
-def _length(vector: Vector) -> float:
+def _length(vector: NDArray[np.float32]) -> float:
     return math.sqrt(vector @ vector)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from episodestore.config.settings import EpisodeSettings
 
 if TYPE_CHECKING:
-    from episodestore.embedding.vectors import Vector
+    import numpy as np
+    from numpy.typing import NDArray
 
 MS_A_MINUTE = 60_000
 QUESTION_MARKS = ("?", "？", "؟")
@@ -24,7 +25,7 @@ class CutTurn:
     content: str
     at_ms: int
     tokens: int
-    vector: "Vector | None" = None
+    vector: "NDArray[np.float32] | None" = None
 
 
 class Seam(IntEnum):
