@@ -1,5 +1,6 @@
 """What the store hands back: frozen, typed records."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -89,6 +90,15 @@ class SearchResult:
     recency_score: float
     # How many near-duplicates were folded into this result, under `fold_duplicates`.
     duplicates: int = 0
+    title: str | None = None  # the session's
+
+
+class SearchResults(list[SearchResult]):
+    """A list of results. `notes` says in words what was read into the query, such as a period."""
+
+    def __init__(self, results: Iterable[SearchResult] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(results)
+        self.notes = tuple(notes)
 
 
 @dataclass(frozen=True)

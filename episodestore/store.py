@@ -16,6 +16,7 @@ from episodestore.records import (
     Forgotten,
     IngestReport,
     SearchResult,
+    SearchResults,
     Session,
     Stats,
     Topic,
@@ -126,7 +127,7 @@ class EpisodeStore:
         user_id: str | None = None,
         top_k: int = 5,
         **options: Unpack[SearchOptions],
-    ) -> list[SearchResult]:
+    ) -> SearchResults:
         """Find episodes by meaning and by keyword."""
         return self._of(user_id).search(query, top_k, **options)
 
@@ -137,13 +138,24 @@ class EpisodeStore:
         recency_weight: float | None = None,
         top_k: int = 5,
         **options: Unpack[SearchOptions],
-    ) -> list[SearchResult]:
+    ) -> SearchResults:
         """Find episodes by meaning, by keyword and by recency.
 
         `recency_weight` runs from 0, pure relevance, to 1, newest first. None means the setting
         `search.recency_weight`.
         """
         return self._of(user_id).retrieve(query, recency_weight, top_k, **options)
+
+    def explain(
+        self,
+        query: str,
+        user_id: str | None = None,
+        recency_weight: float | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> str:
+        """The SQL by which `retrieve` would rank, for a stock shell with sqlite-vec loaded."""
+        return self._of(user_id).explain(query, recency_weight, top_k, **options)
 
     def export(
         self,

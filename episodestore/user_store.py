@@ -16,11 +16,12 @@ from episodestore.records import (
     Forgotten,
     IngestReport,
     SearchResult,
+    SearchResults,
     Session,
     Stats,
     Topic,
 )
-from episodestore.search import Search, SearchOptions
+from episodestore.search import FileIndex, Search, SearchOptions
 from episodestore.storage import lookup
 
 Metadata = Mapping[str, Any]
@@ -111,11 +112,9 @@ class UserStore:
         with self._core.reading_as(self._user_id) as (db, user_key):
             return lookup.episodes_of(db, lookup.session_key(db, user_key, session_id))
 
-    def search(
-        self, query: str, top_k: int = 5, **options: Unpack[SearchOptions]
-    ) -> list[SearchResult]:
+    def search(self, query: str, top_k: int = 5, **options: Unpack[SearchOptions]) -> SearchResults:
         """Find episodes by meaning and by keyword."""
-        return Search(self._core, self._user_id, query, 0, top_k, options).results()
+        return self.retrieve(query, 0, top_k, **options)
 
     def retrieve(
         self,
@@ -123,9 +122,22 @@ class UserStore:
         recency_weight: float | None = None,
         top_k: int = 5,
         **options: Unpack[SearchOptions],
-    ) -> list[SearchResult]:
+    ) -> SearchResults:
         """Find episodes by meaning, by keyword and by recency."""
-        return Search(self._core, self._user_id, query, recency_weight, top_k, options).results()
+        index = FileIndex(self._core, self._user_id)
+        return Search(index, self._core.settings, query, recency_weight, top_k, options).results()
+
+    def explain(
+        self,
+        query: str,
+        recency_weight: float | None = None,
+        top_k: int = 5,
+        **options: Unpack[SearchOptions],
+    ) -> str:
+        """The SQL by which `retrieve` would rank, for a stock shell with sqlite-vec loaded."""
+        index = FileIndex(self._core, self._user_id)
+        search = Search(index, self._core.settings, query, recency_weight, top_k, options)
+        return index.script(search.query, search.options)
 
     def export(
         self,

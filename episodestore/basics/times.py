@@ -1,5 +1,6 @@
 """Times are aware datetimes in Python, whole milliseconds in the file, and ISO text outside."""
 
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from numbers import Real
 
@@ -27,6 +28,17 @@ def from_ms(milliseconds: int) -> datetime:
 
 def to_iso(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def minute(moment: datetime, zone: tzinfo) -> str:
+    """For people: the date and the time on their clock."""
+    with suppress(OverflowError, ValueError, OSError):  # the year 1 or 9999
+        moment = moment.astimezone(zone)
+    return moment.isoformat(" ", "minutes")[:16]
+
+
+def day(moment: datetime, zone: tzinfo) -> str:
+    return minute(moment, zone)[:10]
 
 
 def parse_time(value: object, zone: tzinfo, name: str) -> datetime:

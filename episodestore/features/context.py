@@ -7,7 +7,7 @@ from episodestore.basics import arguments
 from episodestore.core import Core
 from episodestore.features.quoting import date_of, label, passage, quoted
 from episodestore.records import Turn
-from episodestore.search import Search
+from episodestore.search import FileIndex, Search
 
 # The model's tokenizer is unknown. English prose takes over 4 bytes a token, and code fewer.
 BYTES_A_TOKEN = 3.5
@@ -29,7 +29,8 @@ def build(core: Core, user_id: str, query: str, max_tokens: int, options: Mappin
     longest = max(int(room * PASSAGE_SHARE), SMALL_PASSAGE_BYTES)
     passages: list[str] = []
     said: set[str] = set()
-    for result in Search(core, user_id, query, None, top_k, options).results():
+    search = Search(FileIndex(core, user_id), core.settings, query, None, top_k, options)
+    for result in search.results():
         episode = result.episode
         turns = _unsaid(episode.turns, said)
         if not turns:

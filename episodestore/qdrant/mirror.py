@@ -6,10 +6,10 @@ from episodestore.basics import arguments
 from episodestore.config.loading import Config, PathLike, load_settings
 from episodestore.core.active_model import ActiveModel
 from episodestore.qdrant.connection import Connection
-from episodestore.qdrant.searching import QdrantSearch
+from episodestore.qdrant.searching import QdrantIndex
 from episodestore.qdrant.syncing import Sync, Synced
-from episodestore.records import SearchResult
-from episodestore.search import SearchOptions
+from episodestore.records import SearchResults
+from episodestore.search import Search, SearchOptions
 from episodestore.store import EpisodeStore
 from episodestore.user_store import UserStore
 
@@ -49,7 +49,7 @@ class QdrantMirror:
         user_id: str | None = None,
         top_k: int = 5,
         **options: Unpack[SearchOptions],
-    ) -> list[SearchResult]:
+    ) -> SearchResults:
         """Find episodes by meaning and by keyword."""
         return self.retrieve(query, user_id, 0, top_k, **options)
 
@@ -60,8 +60,8 @@ class QdrantMirror:
         recency_weight: float | None = None,
         top_k: int = 5,
         **options: Unpack[SearchOptions],
-    ) -> list[SearchResult]:
+    ) -> SearchResults:
         """Find episodes by meaning, by keyword and by recency."""
-        user_id = self._settings.user(user_id)
-        asked = QdrantSearch(self._settings, user_id, query, recency_weight, top_k, options)
-        return asked.results(self._connection, self._model)
+        settings = self._settings
+        index = QdrantIndex(self._connection, self._model, settings, settings.user(user_id))
+        return Search(index, settings, query, recency_weight, top_k, options).results()

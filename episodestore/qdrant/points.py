@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 
 import apsw
 import numpy as np
@@ -18,21 +18,12 @@ from episodestore.embedding.vectors import blend, to_int8
 from episodestore.features.exporting.formats import to_json
 from episodestore.qdrant import words
 from episodestore.qdrant.collection import EPISODE, WORDS
-from episodestore.records import Episode, Image, Turn
-from episodestore.storage import episodes, keyword_index, lookup, turns
+from episodestore.records import Episode, Image, Session, Turn
+from episodestore.search.in_memory import Candidate, Window, read_candidate
 from episodestore.storage.keyword_index import Document
 
 # A server refuses a request of 32 MB, and one giant episode must not stop a sync for good.
 MOST_CHARACTERS = 1_000_000
-MOST_VECTORS = 2000
-
-
-class Window(NamedTuple):
-    """One vector of a turn, with the turn's place and length."""
-
-    position: int
-    length: int
-    int8: bytes
 
 
 def point_id(store_id: str, name: str) -> str:
@@ -44,35 +35,20 @@ def to_point(
     db: apsw.Connection, store_id: str, user_id: str | None, episode_id: str
 ) -> models.PointStruct | None:
     """None if the episode is gone."""
-    place = db.execute(
-        """SELECT key, session_key, first_position FROM change_subjects
-           WHERE episode_id = ? AND user_id = coalesce(?, user_id)""",
-        (episode_id, user_id),
-    ).get
-    if not place:
+    if not (read := read_candidate(db, user_id, episode_id)):
         return None
-    key, session_key, first = place
-    span = episodes.overlapping(db, session_key, first, first)[0]
-    if not (own_turns := turns.between(db, session_key, span.first, span.last)):
-        return None  # they were deleted by hand
-    rows = db.execute(
-        """SELECT position, length, vector FROM turn_vectors
-           WHERE session_key = ? AND position BETWEEN ? AND ? ORDER BY position, part LIMIT ?""",
-        (session_key, span.first, span.last, MOST_VECTORS),
-    )
-    windows = [Window(*row) for row in rows]
-    document = keyword_index.document_of(db, session_key, span, own_turns)
-
-    payload = _payload(db, key, session_key)
-    payload["store_id"] = store_id
+    (episode, _, document, windows), session, session_key = read
+    document = Document(*(text[:MOST_CHARACTERS] for text in document))
+    payload = _payload(episode, session, session_key)
+    payload |= {"store_id": store_id, "context": document.context}
     # As in the file, the episode's vector only finds candidates, and its turns' own score them.
     payload["windows"] = [
         [w.position, w.length, base64.b64encode(w.int8).decode()] for w in windows
     ]
-    sparse = words.sparse_vector(Document(*(text[:MOST_CHARACTERS] for text in document)))
+    sparse = words.sparse_vector(document)
     vectors: dict[str, Any] = {WORDS: sparse}
-    if windows:
-        vectors[EPISODE] = _numbers(to_int8(blend([window.int8 for window in windows])))
+    if own := [w.int8 for w in windows if w.position >= episode.turns[0].position]:
+        vectors[EPISODE] = numbers(to_int8(blend(own)))
     # By this a comparison tells a point that is up to date, without fetching it.
     payload["digest"] = blake2b(repr((payload, sparse)).encode(), digest_size=8).hexdigest()
     return models.PointStruct(id=point_id(store_id, episode_id), vector=vectors, payload=payload)
@@ -86,12 +62,22 @@ def to_episode(payload: Mapping[str, Any]) -> Episode:
     return Episode(**fields)
 
 
-def windows_of(payload: Mapping[str, Any]) -> list[Window]:
-    return [Window(at, length, base64.b64decode(text)) for at, length, text in payload["windows"]]
+def to_candidate(payload: Mapping[str, Any]) -> Candidate:
+    episode = to_episode(payload)
+    said, replied = (
+        "\n".join(_labelled(turn) for turn in episode.turns if (turn.role == "user") is by_user)
+        for by_user in (True, False)
+    )
+    document = Document(said, replied, payload.get("context", ""))  # older points have none
+    windows = [
+        Window(at, length, base64.b64decode(text)) for at, length, text in payload["windows"]
+    ]
+    return Candidate(episode, payload["title"], document, windows)
 
 
-def text_of(payload: Mapping[str, Any]) -> str:
-    return "\n".join(f"{t['name'] or ''} {t['content']}" for t in payload["episode"]["turns"])
+def _labelled(turn: Turn) -> str:
+    shown = [text for image in turn.images for text in (image.caption, image.text) if text]
+    return "\n".join([f"{turn.name}: {turn.content}" if turn.name else turn.content, *shown])
 
 
 def metadata_tags(metadata: Mapping[str, Any]) -> list[str]:
@@ -102,8 +88,7 @@ def metadata_tags(metadata: Mapping[str, Any]) -> list[str]:
     return [blake2b(pair, digest_size=8).hexdigest() for pair in pairs]
 
 
-def _payload(db: apsw.Connection, key: int, session_key: int) -> dict[str, Any]:
-    episode, session = lookup.episode(db, key), lookup.session(db, session_key)
+def _payload(episode: Episode, session: Session, session_key: int) -> dict[str, Any]:
     times = sorted({to_ms(turn.timestamp) for turn in episode.turns})
     speakers = {who.lower() for turn in episode.turns for who in (turn.role, turn.name) if who}
     things = (*episode.mentions, *episode.keywords)
@@ -145,7 +130,7 @@ def _endings(path: str) -> Iterator[str]:
     return ("/".join(parts[start:]) for start in range(len(parts)))
 
 
-def _numbers(int8: bytes) -> list[float]:
+def numbers(int8: bytes) -> list[float]:
     """Whole numbers are short in JSON, and Qdrant scales them to unit length itself."""
     return list(map(float, np.frombuffer(int8, np.int8).tolist()))
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from qdrant_client import models
@@ -11,24 +10,13 @@ from episodestore.basics.times import FOREVER_MS
 from episodestore.qdrant import filters, words
 from episodestore.qdrant.collection import EPISODE, WORDS
 from episodestore.qdrant.connection import Connection
-from episodestore.search.planning import CHANCE_LIFT, QUOTATION_LIFT
 from episodestore.search.terms import Term
-from episodestore.search.weighing import ABSENT_WEIGHT, IMAGINED_EPISODES, WeighedTerm
 from episodestore.text.periods import Ordinal
 
 SESSION_PAGE = 200
 SESSION_FIELDS = ["session_id", "session_started_at", "order"]
 
 Points = list[models.ScoredPoint]
-
-
-@dataclass(frozen=True)
-class Keywords:
-    """The terms that the user's episodes hold, and a query whose scores lie in 0..1."""
-
-    terms: list[WeighedTerm]
-    vector: models.SparseVector | None
-    quotation_lift: float = 0
 
 
 class Queries:
@@ -66,31 +54,19 @@ class Queries:
         records = self._connection.ask(lambda client: client.retrieve(name, point_ids))
         return {record.id: record.payload for record in records if record.payload}
 
-    def weigh(self, terms: Sequence[Term]) -> Keywords:
-        """Give each term its share of the query, as the file does."""
-        indexed = {index: term for term in terms if (index := words.index_of(term)) is not None}
-        if not indexed:
-            return Keywords([], None)
+    def count(self, terms: Sequence[Term]) -> tuple[dict[Term, int], int]:
+        """How many of the user's episodes hold each term that is one word, and how many in all."""
+        indices = {term: index for term in terms if (index := words.index_of(term)) is not None}
+        if not terms:
+            return {}, 0
         name = self._connection.collection
         total = self._connection.ask(lambda client: client.count(name, self._user)).count
-        rarities = self._rarities(list(indexed))
         # Qdrant's rarity is ln((total + 1) / (count + 0.5)), which gives the count back.
-        counts = {i: max(1, round((total + 1) / math.exp(r) - 0.5)) for i, r in rarities.items()}
-        weights = {
-            index: term.emphasis
-            * math.log((total + IMAGINED_EPISODES + 1) / (counts.get(index, 1) + 0.5))
-            * (1 if index in counts else ABSENT_WEIGHT)
-            for index, term in indexed.items()
+        counts = {
+            index: max(1, round((total + 1) / math.exp(rarity) - 0.5))
+            for index, rarity in self._rarities(list({*indices.values()})).items()
         }
-        shares = {index: weights[index] / sum(weights.values()) for index in counts}
-        # Qdrant multiplies by the rarity again.
-        values = [share / rarities[index] for index, share in shares.items()]
-        is_specific = len(shares) > 3 or any(term.is_exact for term in terms)
-        return Keywords(
-            [WeighedTerm(indexed[index], counts[index], share) for index, share in shares.items()],
-            models.SparseVector(indices=list(shares), values=values) if shares else None,
-            (QUOTATION_LIFT if is_specific else CHANCE_LIFT) * sum(shares.values()) ** 2,
-        )
+        return {term: counts.get(index, 0) for term, index in indices.items()}, total
 
     def sessions_by_order(self, scope: models.Filter, order: Ordinal, now_ms: int) -> list[str]:
         """Sessions are counted among those that pass the filters and had begun by now."""

@@ -3,22 +3,18 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from functools import cache
 from itertools import pairwise
 
-import apsw
 from qdrant_client import models
 
 from episodestore.search.planning import COLUMN_WEIGHTS
 from episodestore.search.terms import Term
-from episodestore.search.weighing import WeighedTerm, side_by_side
 from episodestore.storage import keyword_text
 from episodestore.storage.keyword_index import Document
 from episodestore.storage.keyword_text import UNSPACED_CHARACTER
-from episodestore.text.words import FORMS
+from episodestore.text.words import FORMS, stems_in
 
-TOKENIZER = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Co M*"]
 # BM25's usual constants. A point is written before its neighbours are known, so the mean
 # length is fixed. Qdrant supplies each word's rarity when it is asked.
 SATURATION = 1.2
@@ -31,7 +27,7 @@ def sparse_vector(document: Document) -> models.SparseVector:
     counts: dict[int, float] = defaultdict(float)
     length = 0
     for column, text in document._asdict().items():
-        stems = _stems(keyword_text.indexable(text))
+        stems = stems_in(keyword_text.indexable(text))
         length += len(stems)
         for word in (*stems, *_unspaced_pairs(stems)):
             counts[_index_of(word)] += COLUMN_WEIGHTS[f"{column}_weight"]
@@ -43,19 +39,21 @@ def sparse_vector(document: Document) -> models.SparseVector:
 
 def index_of(term: Term) -> int | None:
     """A sparse vector knows no order, so a phrase has none: its words are terms of their own."""
-    stems = _stems(" ".join(term.spellings[0]))
+    stems = stems_in(" ".join(term.spellings[0]))
     words = stems if len(stems) == 1 else _unspaced_pairs(stems) if len(stems) == 2 else []
     return _index_of(words[0]) if words else None
 
 
-def quoting(texts: Sequence[str], terms: Sequence[WeighedTerm]) -> list[int]:
-    """Which of a few texts have the terms side by side, which no sparse vector can tell."""
-    tokenizer = " ".join(f"'{word}'" for word in ("porter", *TOKENIZER))
-    with closing(apsw.Connection(":memory:")) as db:
-        db.execute(f'CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = "{tokenizer}")')
-        rows = enumerate(map(keyword_text.indexable, texts))
-        db.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", rows)
-        return [row for (row,) in db.execute("SELECT rowid FROM texts(?)", (side_by_side(terms),))]
+def query_vector(terms: Sequence[Term]) -> models.SparseVector | None:
+    """Every word of the terms. Qdrant multiplies each by its rarity."""
+    emphases: dict[int, float] = defaultdict(float)
+    for term in terms:
+        stems = stems_in(" ".join(term.spellings[0]))
+        for word in _unspaced_pairs(stems) or stems:
+            emphases[_index_of(word)] += term.emphasis / len(stems)
+    if not emphases:
+        return None
+    return models.SparseVector(indices=list(emphases), values=list(emphases.values()))
 
 
 def _index_of(stem: str) -> int:
@@ -75,11 +73,4 @@ def _unspaced_pairs(stems: list[str]) -> list[str]:
 def _families() -> dict[str, str]:
     """Irregular forms share an index: "bought" is "buy"."""
     heads = " ".join(family[0] for family in FORMS.values())
-    return dict(zip(_stems(" ".join(FORMS)), _stems(heads), strict=True))
-
-
-def _stems(text: str) -> list[str]:
-    with closing(apsw.Connection(":memory:")) as db:  # only a connection lends the tokenizer
-        tokenize = db.fts5_tokenizer("porter", TOKENIZER)
-        found = tokenize(text.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-        return [str(token[-1]) for token in found]  # after its two offsets
+    return dict(zip(stems_in(" ".join(FORMS)), stems_in(heads), strict=True))

@@ -1,5 +1,6 @@
 """Plan a query: choose the ways of finding candidates, and fill in the statement's values."""
 
+from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
@@ -12,6 +13,7 @@ from episodestore.search.options import Options
 from episodestore.search.query import Query
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement, section, whole
+from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import users, vector_index
 from episodestore.storage.digests import digest
 from episodestore.text.periods import Ordinal, Period
@@ -36,23 +38,25 @@ MOST_DISCARDED = 20
 
 
 def plan(
-    db: apsw.Connection, user_key: int, query: Query, options: Options, settings: SearchSettings
+    db: apsw.Connection,
+    user_key: int,
+    query: Query,
+    terms: Sequence[WeighedTerm],
+    options: Options,
+    settings: SearchSettings,
 ) -> Statement:
     scope = Scope.of(user_key, options.filters)
-    values = _values(user_key, query, options, settings) | scope.values
-    named, days_off = None, "0"
+    values = _values(user_key, query, terms, options, settings) | scope.values
+    named, days_off = None, "days_off_nothing"
     if query.time and isinstance(query.time.when, Period):
         since, until = to_ms(query.time.when.start), to_ms(query.time.when.end)
-        named, days_off = (
-            scope.within_period(since, until),
-            section("candidates", "days_off_period"),
-        )
+        named, days_off = scope.within_period(since, until), "days_off_period"
         values |= named.values | {"named_since": since, "named_until": until}
     elif query.time and isinstance(query.time.when, Ordinal):
         named = scope.within_sessions(_sessions_by_order(db, scope, query.time.when, options))
-        days_off = section("candidates", "days_off_sessions")
+        days_off = "days_off_sessions"
         values |= named.values
-    if named and query.time and query.time.only_time:
+    if named and query.is_only_about_time:
         return Statement(whole("period", filters=named.conditions), values)
 
     discarded = scope.excluded_episodes(db)
@@ -71,16 +75,42 @@ def plan(
     if named and names != ["everything"]:
         for name in _choose_finders(db, named, query, options):
             finders[f"{name}_then"] = named.finder(name, is_exact=is_exact)
-    sql = whole(
+    return Statement(_ranking(finders, scope, days_off), values)
+
+
+def plan_for_all(
+    user_key: int,
+    query: Query,
+    terms: Sequence[WeighedTerm],
+    options: Options,
+    settings: SearchSettings,
+    named_sessions: list[int],
+) -> Statement:
+    """For candidates that were found and filtered elsewhere: every episode is scored."""
+    scope = Scope.of(user_key, {})
+    values = _values(user_key, query, terms, options, settings) | scope.values
+    if query.is_only_about_time:
+        return Statement(whole("period", filters=scope.conditions), values)
+    days_off = "days_off_nothing"
+    if query.time and isinstance(period := query.time.when, Period):
+        days_off = "days_off_period"
+        values |= {"named_since": to_ms(period.start), "named_until": to_ms(period.end)}
+    elif query.time:
+        days_off, values["named_sessions"] = "days_off_sessions", named_sessions
+    finders = {"everything": scope.finder("everything", is_exact=True)}
+    return Statement(_ranking(finders, scope, days_off), values)
+
+
+def _ranking(finders: dict[str, str], scope: Scope, days_off: str) -> str:
+    return whole(
         "rank",
         finders="".join(
             f"{n} AS MATERIALIZED (\n{indent(q, '    ')}\n),\n" for n, q in finders.items()
         ),
         found=" UNION ".join(f"SELECT key FROM {name}" for name in finders),
         filters=scope.conditions,
-        days_off=days_off,
+        days_off=section("candidates", days_off),
     )
-    return Statement(sql, values)
 
 
 def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Options) -> list[str]:
@@ -99,22 +129,26 @@ def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Op
 
 
 def _values(
-    user_key: int, query: Query, options: Options, settings: SearchSettings
+    user_key: int,
+    query: Query,
+    terms: Sequence[WeighedTerm],
+    options: Options,
+    settings: SearchSettings,
 ) -> dict[str, Any]:
     first_key, last_key = users.episode_key_range(user_key)
     keyword_weight = settings.keyword_weight / (settings.keyword_weight + settings.vector_weight)
     by_vector_alone = options.mode == "vector"
-    is_specific = len(query.terms) > 3 or any(each.term.is_exact for each in query.terms)
+    is_specific = len(terms) > 3 or any(each.term.is_exact for each in terms)
     lift = QUOTATION_LIFT if is_specific else CHANCE_LIFT
     return COLUMN_WEIGHTS | {
         "first_key": first_key,
         "last_key": last_key,
         "project_digest": digest(options.filters.get("project")),
-        "terms": [[each.term.expression, each.share] for each in query.terms if each.share],
-        "any_match": weighing.any_of(query.terms),
-        "rare_match": weighing.rarest_first(query.terms, MOST_RARE_EPISODES),
-        "together_match": weighing.side_by_side(query.terms),
-        "quotation_lift": lift * sum(each.share for each in query.terms) ** 2,
+        "terms": [[each.term.expression, each.share] for each in terms if each.share],
+        "any_match": weighing.any_of(terms),
+        "rare_match": weighing.rarest_first(terms, MOST_RARE_EPISODES),
+        "together_match": weighing.side_by_side(terms),
+        "quotation_lift": lift * sum(each.share for each in terms) ** 2,
         "query_vector": query.vector and query.vector.int8,
         "query_bits": query.vector and query.vector.bits,
         "keyword_weight": 0 if by_vector_alone else keyword_weight,

@@ -1,15 +1,20 @@
-"""A query, once it has been read."""
+"""Read a query: the time that it names, its terms and its vector."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import TYPE_CHECKING
 
+from episodestore.basics.times import minute
+from episodestore.config.settings import Settings
 from episodestore.embedding.spec import ModelSpec
-from episodestore.search.weighing import WeighedTerm
-from episodestore.text.periods import TimeReading
+from episodestore.search.options import Options
+from episodestore.search.terms import MOST_CHARACTERS, Term, terms_of
+from episodestore.text.periods import Period, TimeReading, find_time
 
 if TYPE_CHECKING:
+    from episodestore.embedding.embedder import Embedder
     from episodestore.embedding.vectors import Vector
 
 
@@ -37,6 +42,39 @@ class QueryVector:
 
 @dataclass(frozen=True)
 class Query:
-    terms: list[WeighedTerm]  # those that the user's episodes hold
+    text: str
+    terms: list[Term]
     vector: QueryVector | None
     time: TimeReading | None
+
+    @property
+    def is_only_about_time(self) -> bool:
+        return bool(self.time and self.time.only_time)
+
+    def notes(self, zone: tzinfo) -> list[str]:
+        """What was read into it, in words."""
+        return [_understood(self.time, zone)] if self.time else []
+
+
+def read_query(
+    text: str, options: Options, settings: Settings, load_model: "Callable[[], Embedder | None]"
+) -> Query:
+    text = text.strip()[:MOST_CHARACTERS]
+    time = find_time(text, options.now, settings.store.zone, settings.ingest.day_first)
+    if not text or (time and time.only_time):
+        return Query(text, [], None, time)
+    vector = None
+    if options.mode != "keyword" and (embedder := load_model()):
+        vector = QueryVector(embedder.spec, lambda: embedder.embed_query(text))
+    terms = [] if options.mode == "vector" else terms_of(time.subject if time else text)
+    return Query(text, terms, vector, time)
+
+
+def _understood(time: TimeReading, zone: tzinfo) -> str:
+    if isinstance(time.when, Period):
+        meaning = f"{minute(time.when.start, zone)} up to {minute(time.when.end, zone)}"
+    else:
+        first, last = sorted([abs(time.when.first), abs(time.when.last)])
+        which = f"session {first}" if first == last else f"sessions {first} to {last}"
+        meaning = f"{which}, counted from the {'newest' if time.when.first < 0 else 'oldest'}"
+    return f'Understood "{time.phrase}" as {meaning}.'

@@ -5,18 +5,19 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
+from os.path import commonprefix
 
 from episodestore.records import Episode
 from episodestore.search.terms import Phrase
 from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import keyword_text
+from episodestore.text.words import stem
 
 WIDTH = 220
 LEAD = 50  # how much is shown before the first word that matched
 MOST_HITS_A_TERM = 20
 CLOSEST_TURN_BONUS = 0.25
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-ENDINGS = re.compile(r"(?<=[a-z]{3})(?:ations?|ings?|ions?|ies|ied|ed|es|ly|[esy])$")
 
 
 class Highlighter:
@@ -80,20 +81,18 @@ def _fold(character: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _stem(word: str) -> str:
-    """Near enough to the index's stems to find the place again."""
+def _start_of(word: str) -> str:
+    """A pattern for what the word's forms begin with."""
     for sign in ("++", "#"):
         if (name := word.removesuffix(keyword_text.spell_sign("", sign))) not in (word, ""):
             return re.escape(name + sign)
-    stem = ENDINGS.sub("", _plain(word))
-    is_doubled = len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha()  # as in "running"
-    stem = re.escape(stem[:-1] if is_doubled else stem)
+    start = re.escape(commonprefix([_plain(word), stem(word)]) or _plain(word))  # noqa: RUF071
     # A short word inside another is chance; a long one is part of an identifier.
-    return f"{stem}(?<![a-z]{stem})" if len(word) < 6 and word.isascii() else stem
+    return f"{start}(?<![a-z]{start})" if len(word) < 6 and word.isascii() else start
 
 
 def _pattern(phrase: Phrase) -> str:
-    return r"[a-z]{0,6}[\W_]{0,3}".join(map(_stem, phrase))
+    return r"[a-z]{0,6}[\W_]{0,3}".join(map(_start_of, phrase))
 
 
 def _excerpt(text: str, at: int, width: int) -> str:

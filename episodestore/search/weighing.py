@@ -1,7 +1,7 @@
 """Weigh a query's terms by how rare they are in this one user's episodes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -30,10 +30,9 @@ class WeighedTerm:
     share: float  # of the whole query's weight
 
 
-def weigh(db: apsw.Connection, user_key: int, terms: Sequence[Term]) -> list[WeighedTerm]:
-    """The terms that occur at all, in the query's order."""
-    total = users.episode_count(db, user_key)
-    counts = [min(total, _count(db, user_key, term)) for term in terms]
+def weigh(counted: Mapping[Term, int], total: int) -> list[WeighedTerm]:
+    """Given how many of the user's episodes hold each, the terms that occur at all."""
+    terms, counts = list(counted), [min(total, count) for count in counted.values()]
     commonest = _commonest_scored(counts, total)
     weights = [
         term.emphasis
@@ -73,7 +72,7 @@ def rarest_first(terms: Sequence[WeighedTerm], most_episodes: int) -> str:
     return any_of(rare) if rare == ordered else f"({any_of(rare)}) AND ({any_of(ordered)})"
 
 
-def _count(db: apsw.Connection, user_key: int, term: Term) -> int:
+def count_holding(db: apsw.Connection, user_key: int, term: Term) -> int:
     first_key, last_key = users.episode_key_range(user_key)
     count, last_seen, newest = db.execute(
         """SELECT count(*), max(rowid), (SELECT max(key) FROM stored_episodes WHERE key <= ?3)

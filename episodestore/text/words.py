@@ -1,4 +1,14 @@
-"""English words that say little about a conversation's subject."""
+"""What we know of words: which say little about a subject, and which are forms of one another."""
+
+import threading
+from functools import lru_cache
+
+import apsw
+
+# As the keyword index has it, after "porter".
+TOKENIZER = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Co M*"]
+
+_per_thread = threading.local()
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -88,3 +98,28 @@ _FAMILIES = """
 """
 
 FORMS = {form: tuple(family.split()) for family in _FAMILIES.split(",") for form in family.split()}
+
+
+def stems_in(text: str) -> list[str]:
+    """The text's words as the keyword index holds them: stemmed, in lower case, without accents."""
+    if not hasattr(_per_thread, "tokenize"):  # only a connection lends SQLite's stemmer
+        _per_thread.lender = apsw.Connection(":memory:")
+        _per_thread.tokenize = _per_thread.lender.fts5_tokenizer("porter", TOKENIZER)
+    stems: list[str] = _per_thread.tokenize(
+        text.encode(errors="replace"),
+        apsw.FTS5_TOKENIZE_DOCUMENT,
+        None,
+        include_offsets=False,
+        include_colocated=False,
+    )
+    return stems
+
+
+@lru_cache(maxsize=1 << 15)
+def stem(word: str) -> str:
+    return " ".join(stems_in(word)) or word
+
+
+def rough_stem(word: str) -> str:
+    """Five letters also join "migrate" with "migrator", which suits a guess at the subject."""
+    return word[:5]

@@ -45,7 +45,7 @@ def test_it_takes_what_is_there_and_what_arrives(cli, store, inbox, tmp_path, mo
     wait_for_turns(store, 4)
     assert sessions_in(store.search("database login", mode="vector")) == ["graph"]
 
-    drop(tmp_path / "outside" / "deep" / "trip.json", TRAVEL).parents[2].rename(inbox / "moved")
+    drop(tmp_path / "outside" / "deep" / "trip.json", TRAVEL).parents[1].rename(inbox / "moved")
     live = inbox / "live.jsonl"
     live.write_text(lines(BAKING[:2]))
     wait_for_turns(store, 10)

@@ -85,25 +85,26 @@ def test_the_collection_follows_the_file_and_a_repeat_sends_nothing(filled, mirr
     assert mirrored(mirror, "bob") == {}
 
 
-def test_results_are_the_files_own_on_the_same_scale(filled, mirror):
+def test_results_are_the_files_own(filled, mirror):
+    filled.add_episode("gate", chat("Which port does the gateway use?", at="2024-02-01"))
+    filled.add_episode("gate", [{"role": "assistant", "content": "8443.", "timestamp": NOW}])
+    filled.forget(user_id="bob", everything=True)  # his episode's length has a say in BM25
     mirror.sync(filled)
     for query, options in [
         ("Neo4j authentication failed", {}),
         ("Let the dough rise overnight in the fridge", {}),
         ("somewhere to sleep in Portugal", {"mode": "vector"}),
-        ("cheap flights", {"mode": "keyword"}),
         ("sourdough in May", {}),
+        ("the gateway's port", {}),
+        ("the dough in our second chat", {}),
         ("quantum chromodynamics of Neo4j", {}),
-        ("buy", {"mode": "keyword"}),
-        ("数据库", {"mode": "keyword"}),
-        ("getUserById", {}),
+        ("buy", {}),
+        ("数据库", {}),
+        ('getUserById "src/app" "app src"', {}),
     ]:
-        ours = mirror.retrieve(query, now=NOW, **options)[0]
-        files = filled.retrieve(query, now=NOW, **options)[0]
-        assert (ours.episode, ours.snippet) == (files.episode, files.snippet), query
-        assert ours.recency_score == pytest.approx(files.recency_score)
-        assert ours.vector_score == pytest.approx(files.vector_score, abs=0.02), query
-        assert ours.relevance == pytest.approx(files.relevance, abs=0.15), query
+        ours, files = (each.retrieve(query, now=NOW, **options) for each in (mirror, filled))
+        assert len(ours) == 5
+        assert (ours, ours.notes) == (files, files.notes), query
 
 
 def test_filters_and_time_phrases_mean_what_they_mean_in_the_file(filled, mirror):

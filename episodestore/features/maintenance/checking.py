@@ -14,7 +14,7 @@ from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import EpisodeStoreError, ModelError, StorageError
 from episodestore.ingest import api
 from episodestore.ingest.capture import hook_faults
-from episodestore.search import Search
+from episodestore.search import FileIndex, Search
 from episodestore.storage import backlog, staged_vectors
 from episodestore.storage.integrity import verifying
 
@@ -111,7 +111,7 @@ def _of_trial(settings: Settings, spec: ModelSpec, *, has_model: bool) -> Diagno
                     session = api.SessionChange.checked(core, "trial", text)
                     api.add_episode(core, session, [{"role": "user", "content": text}], None)
                 query = "airplane" if has_model else "flight"
-                found = Search(core, "trial", query, 0, 1, {}).results()
+                found = Search(FileIndex(core, "trial"), scratch, query, 0, 1, {}).results()
         except EpisodeStoreError as error:
             return Diagnosis("trial", str(error), "make room in the temporary folder, or reinstall")
     if not found or "flight" not in found[0].episode.session_id:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from episodestore.features.topics.rows import Member
 from episodestore.text.describing.prose import WORD, shorten
-from episodestore.text.words import EMPTY_WORDS
+from episodestore.text.words import EMPTY_WORDS, stem
 
 MOST_KEYWORDS = 8
 LABEL_WORDS = 3
@@ -39,7 +39,7 @@ class Namer:
         by_stem: dict[str, str] = {}
         # A word that several episodes share beats any that is one episode's own.
         for word in sorted(counts, key=lambda word: (counts[word] == 1, -weight(word))):
-            by_stem.setdefault(_stem(word), word)
+            by_stem.setdefault(stem(word), word)
         return tuple(by_stem.values())[:MOST_KEYWORDS]
 
 
@@ -48,10 +48,10 @@ def _label(keywords: Sequence[str], titles: Sequence[str]) -> str:
     wordings = Counter(wording for title in titles for wording in _wordings(title))
     parts, said = [], set[str]()
     for keyword in keywords:
-        if len(said) < LABEL_WORDS and _stem(keyword) not in said:
+        if len(said) < LABEL_WORDS and stem(keyword) not in said:
             words = _usual_wording(keyword, wordings, said)
             parts.append(" ".join(words))
-            said.update(map(_stem, words))
+            said.update(map(stem, words))
     return ", ".join(parts)
 
 
@@ -69,10 +69,6 @@ def _usual_wording(
     uses = Counter({w: n for w, n in wordings.items() if keyword in map(str.lower, w)})
     alone = Counter({words: uses.pop(words) for words in list(uses) if len(words) == 1})
     for words, count in uses.most_common(1):
-        if count >= max(2, alone.total() / 2) and said.isdisjoint(map(_stem, words)):
+        if count >= max(2, alone.total() / 2) and said.isdisjoint(map(stem, words)):
             return words
     return alone.most_common(1)[0][0] if alone else (keyword,)
-
-
-def _stem(word: str) -> str:
-    return word.lower().removesuffix("ing").removesuffix("s").removesuffix("e")

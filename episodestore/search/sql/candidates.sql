@@ -59,6 +59,9 @@ AND (SELECT 1 FROM stored_episodes e CROSS JOIN stored_sessions s ON s.key = e.s
 
 -- How far an episode `e` lies from the time that a query names, in days.
 
+-- name: days_off_nothing
+0
+
 -- name: days_off_period
 -- People talk of events after they happen, so a day too early counts as three.
 max(0, 3 * (:named_since - e.latest_at), e.earliest_at - :named_until) / 86400000.0

@@ -98,7 +98,7 @@ best AS (
     ORDER BY score DESC, latest_at DESC, session_key DESC, first_position DESC
     LIMIT :top_k
 )
-SELECT e.id, b.score, b.relevance, coalesce(b.vector_score, 0) AS vector_score, b.keyword_score,
-       b.recency_score, b.key, b.position AS closest_position
+SELECT e.id, b.score, b.relevance, 1.0 * coalesce(b.vector_score, 0) AS vector_score,
+       1.0 * b.keyword_score AS keyword_score, b.recency_score, b.key, b.position AS closest_position
 FROM best b CROSS JOIN stored_episodes e USING (key)
 ORDER BY b.score DESC, b.latest_at DESC, b.session_key DESC, b.first_position DESC

@@ -6,7 +6,7 @@ The cues are English. Turns in other languages show none, and are cut by their v
 import re
 from dataclasses import dataclass
 
-from episodestore.text.words import EMPTY_WORDS
+from episodestore.text.words import EMPTY_WORDS, rough_stem
 
 # Cues sit at a turn's edges, so its middle is never read.
 EDGE_CHARACTERS = 240
@@ -58,8 +58,7 @@ class Cues:
 def read_cues(content: str) -> Cues:
     start = content[:EDGE_CHARACTERS].lower().replace("’", "'")
     end = content[-EDGE_CHARACTERS:].lower().replace("’", "'")
-    # Five letters are a crude stem, but enough to match "migrate" with "migration".
-    stems = frozenset(word[:5] for word in WORD.findall(start) if word not in EMPTY_WORDS)
+    stems = frozenset(rough_stem(word) for word in WORD.findall(start) if word not in EMPTY_WORDS)
     return Cues(
         replies=bool(REPLY.match(start)),
         refers_back=bool(BACK_REFERENCE.search(start, 0, 80)),

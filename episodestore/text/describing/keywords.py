@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from episodestore.text.describing.prose import WORD, Sentence
-from episodestore.text.words import word_set
+from episodestore.text.words import stem, word_set
 
 MOST_KEYWORDS = 8
 MOST_TOPIC_WORDS = 6
@@ -38,7 +38,7 @@ def weigh_terms(sentences: Sequence[Sentence], mentions: Sequence[str]) -> dict[
 def top_keywords(weights: Weights) -> tuple[str, ...]:
     keywords: dict[str, str] = {}
     for term in sorted(weights, key=weights.__getitem__, reverse=True):
-        keywords.setdefault(term.removesuffix("s"), term)
+        keywords.setdefault(stem(term), term)
         if len(keywords) == MOST_KEYWORDS:
             break
     return tuple(keywords.values())

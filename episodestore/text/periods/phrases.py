@@ -15,8 +15,8 @@ from episodestore.text.periods.vocabulary import (
     WEEKDAYS,
     is_frame,
     may_name_a_time,
-    word_set,
 )
+from episodestore.text.words import word_set
 
 CUES = word_set("in on during over throughout from around within")
 # Month, day and season names that are ordinary words too.

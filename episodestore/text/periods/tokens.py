@@ -16,8 +16,8 @@ from episodestore.text.periods.vocabulary import (
     ORDINALS,
     TIME_WORDS,
     WEEKDAYS,
-    word_set,
 )
+from episodestore.text.words import word_set
 
 CHUNK = re.compile(
     r"""(?P<quoted>"[^"]{0,300}"|“[^”]{0,300}”|`[^`]{0,300}`|['‘][^'‘’]{0,300}['’](?!\w))"""

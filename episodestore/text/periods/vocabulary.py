@@ -2,9 +2,7 @@
 
 import re
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from episodestore.text.words import word_set
 
 
 def _numbered(text: str, start: int, step: int = 1) -> dict[str, int]:

@@ -1,0 +1,114 @@
+"""Score candidates from outside the file with the file's own statement, on a copy in memory."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+
+from episodestore.basics.times import to_ms
+from episodestore.config.settings import SearchSettings
+from episodestore.records import Episode, Session
+from episodestore.search import weighing
+from episodestore.search.index import Ranking, Scores, Winner
+from episodestore.search.options import Options
+from episodestore.search.planning import plan_for_all
+from episodestore.search.query import Query
+from episodestore.search.statement import whole
+from episodestore.search.terms import Term
+from episodestore.storage import episodes, keyword_index, keyword_text, lookup, turns, users
+from episodestore.storage.connecting import connect
+from episodestore.storage.keyword_index import Document
+from episodestore.text.words import TOKENIZER
+
+MOST_WINDOWS = 2000
+
+
+class Window(NamedTuple):
+    """One vector of a turn, with the turn's place and length."""
+
+    position: int
+    length: int
+    int8: bytes
+
+
+class Candidate(NamedTuple):
+    episode: Episode
+    title: str | None
+    document: Document
+    windows: Sequence[Window]  # from the turn before the episode on
+
+
+class Found(NamedTuple):
+    """Candidates in the order in which they were stored, and what is known of all the others."""
+
+    candidates: Sequence[Candidate]
+    episode_count: int
+    term_counts: Mapping[Term, int]  # a term that is missing is counted among the candidates
+    named_sessions: Collection[str]
+
+
+def read_candidate(
+    db: apsw.Connection, user_id: str | None, episode_id: str
+) -> tuple[Candidate, Session, int] | None:
+    """All that ranking needs of an episode, with its session and that one's key. None if gone."""
+    place = db.execute(
+        """SELECT key, session_key, first_position FROM change_subjects
+           WHERE episode_id = ? AND user_id = coalesce(?, user_id)""",
+        (episode_id, user_id),
+    ).get
+    if not place:
+        return None
+    key, session_key, first = place
+    span = episodes.overlapping(db, session_key, first, first)[0]
+    if not (own_turns := turns.between(db, session_key, span.first, span.last)):
+        return None  # they were deleted by hand
+    rows = db.execute(
+        """SELECT position, length, vector FROM turn_vectors
+           WHERE session_key = ? AND position BETWEEN ? AND ? ORDER BY position, part LIMIT ?""",
+        (session_key, span.first - 1, span.last, MOST_WINDOWS),
+    )
+    windows = list(map(Window._make, rows))
+    document = keyword_index.document_of(db, session_key, span, own_turns)
+    session = lookup.session(db, session_key)
+    candidate = Candidate(lookup.episode(db, key), session.title, document, windows)
+    return candidate, session, session_key
+
+
+def rank(found: Found, query: Query, options: Options, settings: SearchSettings) -> Ranking:
+    by_key = dict(enumerate(found.candidates, 1))
+    with closing(connect(Path(":memory:"), 0)) as db, db:
+        tokenizer = " ".join(f"'{word}'" for word in ("porter", *TOKENIZER))
+        db.execute(whole("in_memory", tokenizer=tokenizer))
+        for key, candidate in by_key.items():
+            _insert(db, key, candidate)
+        counts = {
+            term: found.term_counts.get(term) or weighing.count_holding(db, users.NOBODY, term)
+            for term in query.terms
+        }
+        terms = weighing.weigh(counts, found.episode_count)
+        named = [key for key, c in by_key.items() if c.episode.session_id in found.named_sessions]
+        statement = plan_for_all(users.NOBODY, query, terms, options, settings, named)
+        rows = map(Scores._make, statement.rows(db))
+    return Ranking(terms, [Winner(row, *by_key[row.key][:2]) for row in rows])
+
+
+def _insert(db: apsw.Connection, key: int, candidate: Candidate) -> None:
+    """Each has a session to itself, since those of two files may share an id."""
+    own = candidate.episode.turns
+    times = [to_ms(turn.timestamp) for turn in own]
+    extent = (own[0].position, own[-1].position, min(times), max(times))
+    db.execute("INSERT INTO stored_sessions VALUES (?, ?)", (key, users.NOBODY))
+    db.execute(
+        "INSERT INTO stored_episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (key, users.NOBODY, key, candidate.episode.id, *extent),
+    )
+    db.executemany(
+        "INSERT INTO turn_vectors (session_key, part, position, length, vector) VALUES (?,?,?,?,?)",
+        [(key, part, *window) for part, window in enumerate(candidate.windows)],
+    )
+    db.execute(
+        "INSERT INTO episodes_fts (rowid, said, replied, context) VALUES (?, ?, ?, ?)",
+        (key, *map(keyword_text.indexable, candidate.document)),
+    )
