@@ -3,6 +3,7 @@
 import base64
 import json
 import sys
+import threading
 import zipfile
 from functools import cache
 from io import BytesIO
@@ -12,7 +13,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from episodestore import EpisodeStoreError
-from episodestore.ingest.pending import ocr
+from episodestore.ingest.pending import ocr, pictures
 from support import BAKING, chat, sessions_in
 
 needs_ocr = pytest.mark.skipif(not ocr.is_available(), reason="needs the ocr extra")
@@ -196,3 +197,14 @@ def test_an_engine_that_cannot_load_warns_once_and_fails_nothing(
         reading_store.add_episode(session, showing(PNG))
     assert caplog.text.count("cannot load") == 1
     assert reading_store.stats().embedded_episodes == 2
+
+
+def test_the_missing_extra_is_named_once_there_is_a_picture(reading_store, monkeypatch, caplog):
+    monkeypatch.setattr(ocr, "is_available", lambda: False)
+    monkeypatch.setattr(pictures, "_has_named_extra", threading.Event())
+    caplog.set_level("INFO", "episodestore")
+    reading_store.add_turns("plain", chat(*BAKING))
+    assert "`ocr` extra" not in caplog.text
+    for session in ("one", "two"):
+        reading_store.add_turns(session, showing(PNG))
+    assert caplog.text.count("`ocr` extra") == 1
