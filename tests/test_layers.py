@@ -24,7 +24,6 @@ def test_sql_runs_only_in_storage_and_search():
     allowed = callers(RUNS_SQL, PACKAGE / "storage", PACKAGE / "search")
     assert "episodestore/storage/turns.py" in allowed
     not_moved_yet = {
-        "episodestore/features/operator_sql.py",
         "episodestore/qdrant/points.py",
         "episodestore/qdrant/words.py",
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 from episodestore.config.settings import Folder
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
-from episodestore.storage import watched_folders
+from episodestore.storage.sources import watched_folders
 
 # `status` holds a free lock for an instant, to learn that it is free.
 PATIENCE_SECONDS = 0.5

@@ -12,7 +12,7 @@ from episodestore.config.settings import Folder
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, ModelError, StorageError
 from episodestore.ingest.sources import files_under
-from episodestore.storage import files
+from episodestore.storage.sources import files
 from episodestore_daemon import claims
 from episodestore_daemon.folders import due_sources, source_of
 from episodestore_daemon.observing import FolderEvent, FolderObserver

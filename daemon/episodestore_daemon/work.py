@@ -14,7 +14,8 @@ from episodestore.ingest import capture, pending
 from episodestore.ingest.file_import import FileImport
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
-from episodestore.storage import backlog, files, users
+from episodestore.storage import backlog, users
+from episodestore.storage.sources import files
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, InvalidInputError, StorageError
 from episodestore.ingest import capture, hook_notes
 from episodestore.ingest.tally import Tally
-from episodestore.storage import hooked_transcripts
 from episodestore.storage.database import Database
-from episodestore.storage.hooked_transcripts import Call, Transcript
+from episodestore.storage.sources import hooked_transcripts
+from episodestore.storage.sources.hooked_transcripts import Call, Transcript
 
 # Of the second that is promised, counted from the start of the process.
 SECONDS = 0.8

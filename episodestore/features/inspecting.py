@@ -5,7 +5,8 @@ from typing import Any, get_args
 
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, NotFoundError
-from episodestore.storage import backlog, files, lookup
+from episodestore.storage import backlog, lookup
+from episodestore.storage.sources import files
 
 FILE_STATUSES: tuple[str, ...] = get_args(files.Status)
 

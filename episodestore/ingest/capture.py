@@ -17,8 +17,9 @@ from episodestore.ingest.sources import OfferedFile, signature_of
 from episodestore.ingest.tally import Tally
 from episodestore.readers.building import project_of
 from episodestore.readers.interface import PassedOver
-from episodestore.storage import files, hooked_transcripts, sessions
-from episodestore.storage.hooked_transcripts import Transcript
+from episodestore.storage import sessions
+from episodestore.storage.sources import files, hooked_transcripts
+from episodestore.storage.sources.hooked_transcripts import Transcript
 
 # An agent may write its transcript after its hook has run. We look again for this long.
 LAG_MS = 10 * 60_000

@@ -28,9 +28,10 @@ from episodestore.readers.interface import (
     Resumed,
 )
 from episodestore.records import FileNote
-from episodestore.storage import files, users
+from episodestore.storage import users
 from episodestore.storage.digests import digest
-from episodestore.storage.files import FileState, Status
+from episodestore.storage.sources import files
+from episodestore.storage.sources.files import FileState, Status
 
 log = logging.getLogger(__name__)
 

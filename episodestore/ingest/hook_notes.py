@@ -5,7 +5,7 @@ import secrets
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from episodestore.storage.hooked_transcripts import Call
+from episodestore.storage.sources.hooked_transcripts import Call
 
 
 def leave(store: Path, call: Call) -> None:

@@ -8,7 +8,8 @@ from episodestore.errors import UnreadableError
 from episodestore.ingest.importing import import_all, rehearsal
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
-from episodestore.storage import erasing, files, known_turns, sessions, turns, users
+from episodestore.storage import erasing, known_turns, sessions, turns, users
+from episodestore.storage.sources import files
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,9 @@ from episodestore.ingest import capture
 from episodestore.ingest.file_import import read_options
 from episodestore.ingest.tally import Tally
 from episodestore.readers.building import project_of
-from episodestore.storage import hooked_transcripts, sessions, users
-from episodestore.storage.hooked_transcripts import Transcript
+from episodestore.storage import sessions, users
+from episodestore.storage.sources import hooked_transcripts
+from episodestore.storage.sources.hooked_transcripts import Transcript
 from episodestore.user_store import UserStore
 
 READING_SECONDS = 5

@@ -6,7 +6,7 @@ from pathlib import Path
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.ingest.sources import is_store_file
-from episodestore.storage import copying
+from episodestore.storage.integrity import copying
 
 
 def back_up(core: Core, destination: Path, *, plain: bool, overwrite: bool) -> None:

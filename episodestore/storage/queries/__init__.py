@@ -1,1 +1,1 @@
-"""Statements that only read, each module for the features that it names."""
+"""Statements that only read: for exports, timelines, summaries, the feed and the operator."""

@@ -1,0 +1,1 @@
+"""Where conversations come from: offered files, agents' transcripts and watched folders."""
