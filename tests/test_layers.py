@@ -23,14 +23,9 @@ def callers(methods, *folders):
 def test_sql_runs_only_in_storage_and_search():
     allowed = callers(RUNS_SQL, PACKAGE / "storage", PACKAGE / "search")
     assert "episodestore/storage/turns.py" in allowed
-    not_moved_yet = {
-        "episodestore/qdrant/points.py",
-        "episodestore/qdrant/words.py",
-    }
-    assert callers(RUNS_SQL, PACKAGE, ROOT / "daemon") - not_moved_yet == allowed
+    assert callers(RUNS_SQL, PACKAGE, ROOT / "daemon") == allowed
 
 
 def test_no_command_opens_a_transaction():
     assert "episodestore/ingest/api.py" in callers(OPENS_TRANSACTION, PACKAGE / "ingest")
-    not_moved_yet = {"episodestore/cli/commands/search.py"}
-    assert callers(OPENS_TRANSACTION, PACKAGE / "cli") - not_moved_yet == set()
+    assert callers(OPENS_TRANSACTION, PACKAGE / "cli") == set()

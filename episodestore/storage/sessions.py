@@ -126,10 +126,6 @@ def revive(db: apsw.Connection, key: int, wanted_id: str) -> None:
         db.execute("UPDATE stored_sessions SET id = ? WHERE key = ?", (free_id, key))
 
 
-def column(db: apsw.Connection, key: int, name: str) -> Any:
-    return db.execute(f"SELECT {name} FROM stored_sessions WHERE key = ?", (key,)).get
-
-
 def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank) -> None:
     old = row(db, key)
     if rank > old.title_rank or (

@@ -11,11 +11,11 @@ import tomli
 from click.testing import CliRunner
 from test_hook import Agent
 
-from episodestore.agents import catch_up
 from episodestore.cli.commands.connect import connect
 from episodestore.config.loading import load_settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
+from episodestore.ingest.capture import catch_up
 from support import DATABASE
 
 DESKTOP = "Library/Application Support" if sys.platform == "darwin" else ".config"

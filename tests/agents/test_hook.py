@@ -10,10 +10,10 @@ from pathlib import Path
 import apsw
 import pytest
 
-from episodestore.agents import catch_up, hook_faults
 from episodestore.config.loading import load_settings
 from episodestore.core import Core
 from episodestore.ingest import capture
+from episodestore.ingest.capture import catch_up, hook_faults
 from support import BAKING, DATABASE, TRAVEL, eventually, sessions_in, texts_of
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
-from episodestore.features.topics.rows import Member
+from episodestore.storage.topics import Member
 from episodestore.text.describing.prose import WORD, shorten
 from episodestore.text.words import EMPTY_WORDS, stem
 

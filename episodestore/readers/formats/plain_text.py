@@ -101,7 +101,7 @@ def _labels(lines: list[str]) -> list[_Label]:
 
 
 def _without_quoted_machinery(labels: list[_Label]) -> list[_Label]:
-    """`ActiveModel: T5` or `Function: parse` in a reply is part of that reply."""
+    """`Model: T5` or `Function: parse` in a reply is part of that reply."""
     doubtful = {"model", "function", "function_call", "observation", "developer", "cursor"}
     sure = [
         label for label in labels if label.stands_alone or label.speaker.lower() not in doubtful

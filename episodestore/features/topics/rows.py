@@ -1,3 +1,0 @@
-from episodestore.storage.topics import Member
-
-__all__ = ["Member"]
