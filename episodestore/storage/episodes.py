@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from episodestore.storage import users, vector_index
-from episodestore.storage.turns import LAST_POSITION
+from episodestore.storage import turns, users, vector_index
+from episodestore.storage.turns import LAST_POSITION, StoredTurn
 
 
 class Span(NamedTuple):
@@ -66,6 +66,15 @@ def siblings_of(db: apsw.Connection, key: int) -> list[tuple[int, str]]:
         (key,),
     )
     return list(rows)
+
+
+def with_turns(db: apsw.Connection, key: int) -> tuple[int, Span, list[StoredTurn]]:
+    """An episode's session, its place there, and its turns."""
+    session_key, *fields = db.execute(
+        f"SELECT session_key, {COLUMNS} FROM stored_episodes WHERE key = ?", (key,)
+    ).get
+    span = Span._make(fields)
+    return session_key, span, turns.between(db, session_key, span.first, span.last)
 
 
 def last_of(db: apsw.Connection, session_key: int) -> Span | None:

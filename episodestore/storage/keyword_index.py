@@ -1,14 +1,14 @@
 """The FTS5 index: one row for each episode."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import apsw
 
-from episodestore.storage import facts, keyword_text, turns
+from episodestore.storage import episodes, facts, keyword_text, turns
 from episodestore.storage.digests import digest
-from episodestore.storage.episodes import COLUMNS, Span
+from episodestore.storage.episodes import Span
 from episodestore.storage.turns import StoredTurn
 
 # How much of the turn before an episode is indexed with it, so that a question finds its answer.
@@ -50,50 +50,64 @@ def document_of(
     )
 
 
+class Recipe(NamedTuple):
+    """A way of turning an episode into the text that FTS5 is given."""
+
+    document_of: Callable[[apsw.Connection, int, Span, Sequence[StoredTurn]], Document]
+    indexable: Callable[[str], str]
+
+
+# Deleting from the index takes the very tokens that went in, so a released recipe never changes.
+# Add another, with a migration that asks for the chore `index_words`. The last one is in use.
+RECIPES = {1: Recipe(document_of, keyword_text.indexable)}
+
+
 def replace(db: apsw.Connection, old: Mapping[int, Document], new: Mapping[int, Document]) -> None:
     """Both map episode keys to documents. FTS5 writes fastest in the order of its rowids."""
-    db.executemany(
-        """INSERT INTO episodes_fts (episodes_fts, rowid, said, replied, context)
-           VALUES ('delete', ?, ?, ?, ?)""",
-        [(key, *map(keyword_text.indexable, old[key])) for key in sorted(old)],
-    )
+    number = max(RECIPES)
+    _remove(db, old, RECIPES[number])
     db.executemany(
         "INSERT INTO episodes_fts (rowid, said, replied, context) VALUES (?, ?, ?, ?)",
-        [(key, *map(keyword_text.indexable, new[key])) for key in sorted(new)],
+        [(key, *map(RECIPES[number].indexable, new[key])) for key in sorted(new)],
     )
     db.executemany(
-        "UPDATE stored_episodes SET keyword_digest = ? WHERE key = ?",
-        [(document.digest, key) for key, document in new.items()],
+        "UPDATE stored_episodes SET keyword_digest = ?, keyword_recipe = ? WHERE key = ?",
+        [(document.digest, number, key) for key, document in new.items()],
     )
 
 
 def holds(db: apsw.Connection, key: int, document: Document) -> bool:
-    indexed = db.execute("SELECT keyword_digest FROM stored_episodes WHERE key = ?", (key,)).get
-    return bool(indexed == document.digest)
+    """Whether the episode's row is true to its turns, by the recipe that made the row."""
+    indexed, number = _how_indexed(db, key)
+    if number != max(RECIPES):
+        document = _stored_document(db, key, RECIPES[number])
+    return indexed == document.digest
 
 
-def is_current(db: apsw.Connection) -> bool:
-    return bool(facts.get(db, "keyword_text_version") == keyword_text.VERSION)
+def bring_up_to_date(db: apsw.Connection, key: int) -> None:
+    """If an earlier recipe made the episode's row, make it again. Call before changing it."""
+    indexed, number = _how_indexed(db, key)
+    if number == max(RECIPES):
+        return
+    old = _stored_document(db, key, RECIPES[number])
+    if old.digest == indexed:
+        _remove(db, {key: old}, RECIPES[number])
+        index_all(db, [key])
+    else:  # edited by hand, so what went in is unknown
+        rebuild(db)
 
 
 def rebuild(db: apsw.Connection) -> None:
     db.execute("INSERT INTO episodes_fts (episodes_fts) VALUES ('delete-all')")
     index_all(db, [key for (key,) in db.execute("SELECT key FROM stored_episodes ORDER BY key")])
-    facts.put(db, "keyword_text_version", keyword_text.VERSION)
 
 
 def index_all(db: apsw.Connection, keys: Sequence[int]) -> None:
     """Index episodes that the index lacks."""
+    recipe = RECIPES[max(RECIPES)]
     for start in range(0, len(keys), EPISODES_AT_ONCE):
-        documents = {}
-        for key in keys[start : start + EPISODES_AT_ONCE]:
-            session_key, *fields = db.execute(
-                f"SELECT session_key, {COLUMNS} FROM stored_episodes WHERE key = ?", (key,)
-            ).get
-            span = Span._make(fields)
-            own_turns = turns.between(db, session_key, span.first, span.last)
-            documents[key] = document_of(db, session_key, span, own_turns)
-        replace(db, {}, documents)
+        some = keys[start : start + EPISODES_AT_ONCE]
+        replace(db, {}, {key: _stored_document(db, key, recipe) for key in some})
 
 
 def needs_merging(db: apsw.Connection) -> bool:
@@ -112,6 +126,25 @@ def merge_some(db: apsw.Connection) -> None:
     facts.put(db, "keywords_merging", not is_done)
     if is_done:
         facts.put(db, "keywords_merged_at", _newest_turn(db))
+
+
+def _remove(db: apsw.Connection, documents: Mapping[int, Document], recipe: Recipe) -> None:
+    db.executemany(
+        """INSERT INTO episodes_fts (episodes_fts, rowid, said, replied, context)
+           VALUES ('delete', ?, ?, ?, ?)""",
+        [(key, *map(recipe.indexable, documents[key])) for key in sorted(documents)],
+    )
+
+
+def _how_indexed(db: apsw.Connection, key: int) -> tuple[int | None, int]:
+    how: tuple[int | None, int] = db.execute(
+        "SELECT keyword_digest, keyword_recipe FROM stored_episodes WHERE key = ?", (key,)
+    ).get
+    return how
+
+
+def _stored_document(db: apsw.Connection, key: int, recipe: Recipe) -> Document:
+    return recipe.document_of(db, *episodes.with_turns(db, key))
 
 
 def _newest_turn(db: apsw.Connection) -> int:

@@ -1,12 +1,10 @@
 """Reshape text so that FTS5's stock tokenizer finds what people look for.
 
-Deleting from the index takes the very tokens that went in, so any change here raises VERSION.
+Deleting from the index takes the very tokens that went in, so see keyword_index.RECIPES.
 """
 
 import re
 import unicodedata
-
-VERSION = 1
 
 # Scripts written without spaces, or with endings glued on: Thai, Lao, kana, Han and Hangul.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"

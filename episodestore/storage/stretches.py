@@ -31,9 +31,9 @@ def changing(
     if following := episodes.overlapping(db, session_key, last + 1, limit=1):
         last = max(last, following[0].first)
     before = _read(db, session_key, first, last)
-    in_step = keyword_index.is_current(db) and all(
-        keyword_index.holds(db, key, document) for key, (_, document) in before.items()
-    )
+    for key in before:
+        keyword_index.bring_up_to_date(db, key)
+    in_step = all(keyword_index.holds(db, key, document) for key, (_, document) in before.items())
     first = min([first, *(own[0].position for own, _ in before.values() if own)])
     yield
     after = _read(db, session_key, first, last)

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 from episodestore.core import Core
 from episodestore.errors import StorageError
-from episodestore.ingest.pending import pictures
+from episodestore.ingest.pending import chores, pictures
 from episodestore.storage import backlog, keyword_index
+from episodestore.storage.chores import next_due
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +23,9 @@ def finish(core: Core, session_key: int | None = None) -> None:
     It does not raise: its caller's text is committed, and a retry would store it twice.
     """
     try:
-        for _ in in_steps(core, session_key):
+        for _ in _embed(core, session_key, backlog.BATCH_TURNS):
             pass
+        chores.do_some(core)  # one step only, since the caller is waiting
     except StorageError as error:
         log.warning("%s. The text is stored, and its vectors follow later.", error)
 
@@ -39,7 +41,7 @@ def finish_user(core: Core, user_id: str) -> None:
 def finish_briefly(core: Core, seconds: float) -> None:
     """Do what fits in the time. A file that is busy or read-only is left as it is."""
     with core.database.reading() as db:
-        if not backlog.has_work(db):
+        if not backlog.has_work(db) and not next_due(db):
             return
     with core.if_free() as impatient:
         deadline = None  # loading the model is not counted: the caller needs it anyway
@@ -52,7 +54,17 @@ def finish_briefly(core: Core, seconds: float) -> None:
 def in_steps(
     core: Core, session_key: int | None = None, batch_turns: int = backlog.BATCH_TURNS
 ) -> Iterator[int]:
-    """Commit a batch at a time, the newest sessions first, and yield the turns that it embedded."""
+    """Commit a batch at a time, the newest sessions first, and yield the turns that it embedded.
+
+    Where no session is named, a migration's chores follow, and new text overtakes them.
+    """
+    yield from _embed(core, session_key, batch_turns)
+    while session_key is None and chores.do_some(core):
+        yield 0
+        yield from _embed(core, session_key, batch_turns)
+
+
+def _embed(core: Core, session_key: int | None, batch_turns: int) -> Iterator[int]:
     while True:
         if pictures.read_next(core, session_key):
             yield 0

@@ -48,12 +48,11 @@ def _index_faults(db: apsw.Connection) -> Iterator[str]:
     worded = {key for (key,) in db.execute("SELECT rowid FROM episodes_fts")}
     has_table = vector_index.exists(db)
     placed = {key for (key,) in db.execute("SELECT rowid FROM episodes_vec")} if has_table else ()
-    is_current = keyword_index.is_current(db)
     everything = vector_rebuilding.all_episodes(db)
     for session_key, span in everything:
         own_turns = turns.between(db, session_key, span.first, span.last)
         document = keyword_index.document_of(db, session_key, span, own_turns)
-        if not (is_current and span.key in worded and keyword_index.holds(db, span.key, document)):
+        if not (span.key in worded and keyword_index.holds(db, span.key, document)):
             yield "episodes that are wrong or missing in the keyword index"
         if descriptions.measures(db, span.key) != descriptions.Measures.of(own_turns):
             yield "episodes whose times or length are not those of their turns"

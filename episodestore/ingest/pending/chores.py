@@ -1,0 +1,41 @@
+"""Derive again what a migration has left out of date, in short transactions."""
+
+import time
+from collections.abc import Callable
+
+import apsw
+
+from episodestore.core import Core
+from episodestore.ingest.editing import refresh_description
+from episodestore.storage import chores, episodes, keyword_index
+
+STEP_SECONDS = 0.05
+PAUSE_SECONDS = 0.005  # longer than a waiting writer sleeps, so that it gets the lock
+
+
+def _describe(db: apsw.Connection, key: int) -> None:
+    _, _, own_turns = episodes.with_turns(db, key)
+    if own_turns:  # else they were deleted by hand
+        refresh_description(db, key, own_turns)
+
+
+# Each is given an episode's key, and may meet one that is up to date. The names are in files.
+CHORES: dict[str, Callable[[apsw.Connection, int], None]] = {
+    "describe": _describe,
+    "index_words": keyword_index.bring_up_to_date,
+}
+
+
+def do_some(core: Core) -> bool:
+    """One step. Returns whether there was anything to do."""
+    with core.database.reading() as db:
+        if not (name := chores.next_due(db)):
+            return False
+    with core.database.writing() as db:
+        deadline = time.monotonic() + STEP_SECONDS
+        for key in chores.take_episodes(db, name):
+            CHORES[name](db, key)
+            if time.monotonic() >= deadline:
+                break
+    time.sleep(PAUSE_SECONDS)
+    return True
