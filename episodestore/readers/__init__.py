@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from episodestore.basics.conversations import Message
-from episodestore.readers.interface import RECALLED_TAG, Bookmark, Finding, ReadOptions
+from episodestore.readers.interface import Bookmark, Finding, ReadOptions
 from episodestore.readers.names import passed_over_name
 
 __all__ = ["passed_over_name", "read", "read_text"]
@@ -21,11 +21,11 @@ def read(path: Path, options: ReadOptions, bookmark: Bookmark | None = None) -> 
 
 def read_text(text: str, options: ReadOptions) -> list[Message]:
     """Cut text into turns where it has speaker labels. Otherwise it is one user message."""
-    from episodestore.readers.building import without_spans
+    from episodestore.readers.building import without_recalled
     from episodestore.readers.formats import meeting, plain_text
     from episodestore.readers.source import normal_lines
 
-    text = without_spans(normal_lines(text), [RECALLED_TAG])  # before its labels can cut it up
+    text = without_recalled(normal_lines(text))  # before its labels can cut it up
     if meeting.is_meeting(text):
         return meeting.messages_in(text)
     return plain_text.messages_in(text, options.zone)

@@ -47,31 +47,54 @@ def is_message(record: Record) -> bool:
     return any(isinstance(record.get(key), str | list) for key in _CONTENT_KEYS + _CALL_KEYS)
 
 
-def messages_of(record: Record, options: ReadOptions) -> list[Message]:
-    """What was said, and then a trace of each tool that was called."""
-    record = _flattened(record)
+def parse(record: Record, *, verbatim: bool = False) -> Message:
+    """Who spoke, and the words and images, for files and callers alike. It has no time yet."""
     speaker = _speaker(record)
     role = building.ROLES.get((speaker or "user").lower())
-    if role in ("system", "tool"):
-        return []
-    content = next((record[key] for key in _CONTENT_KEYS if record.get(key)), None)
-    text = building.text_in(content) or text_of(record.get("refusal"))
-    if "value" in record and text.startswith(("<div", "<p>")):
-        text = _without_html(text)
-    if role == "assistant" and (reasoning := _REASONING.match(text)):
-        text = text[reasoning.end() :]
-    own_id = label_of(record.get("id"), record.get("uuid"), record.get("message_id")) or ""
-    time = time_of(record, options)
-    messages = building.said(
+    content = _content(record)
+    texts = building.texts_in(content, blank_too=verbatim)
+    return Message(
         role or "user",
-        text,
+        building.without_recalled("\n\n".join(texts) or text_of(record.get("refusal"))),
         name=label_of(record.get("name"), record.get("speaker") if "role" in record else None)
         or (None if role else speaker),
-        id=own_id if len(own_id) >= _SHORTEST_ID else None,
-        timestamp=time,
-        pictures=building.pictures_in(content),
+        id=label_of(record.get("id"), record.get("uuid"), record.get("message_id")),
+        pictures=tuple(building.pictures_in(content)),
     )
-    calls = [block for block in building.blocks_of(content) if block.get("type") == "tool_use"]
+
+
+def messages_of(record: Record, options: ReadOptions) -> list[Message]:
+    """What an import keeps: what was said, tidied, and a trace of each tool that was called."""
+    record = _flattened(record)
+    message = parse(record)
+    if message.role in ("system", "tool"):
+        return []
+    text = message.content
+    if "value" in record and text.startswith(("<div", "<p>")):
+        text = _without_html(text)
+    if message.role == "assistant" and (reasoning := _REASONING.match(text)):
+        text = text[reasoning.end() :]
+    time = time_of(record, options)
+    said = building.said(
+        message.role,
+        text,
+        name=message.name,
+        id=message.id if len(message.id or "") >= _SHORTEST_ID else None,
+        timestamp=time,
+        pictures=message.pictures,
+    )
+    return said + _traces(record, time)
+
+
+def _content(record: Record) -> object:
+    return next((record[key] for key in _CONTENT_KEYS if record.get(key)), None)
+
+
+def _traces(record: Record, time: datetime | None) -> list[Message]:
+    messages = []
+    calls = [
+        block for block in building.blocks_of(_content(record)) if block.get("type") == "tool_use"
+    ]
     calls = (
         calls or records_of(record.get("tool_calls")) or [record_of(record.get("function_call"))]
     )

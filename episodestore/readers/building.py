@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import PureWindowsPath
 
 from episodestore.basics.conversations import Message, Picture, Role
-from episodestore.readers import limits
 from episodestore.readers.interface import RECALLED_TAG
 from episodestore.readers.values import Record, label_of, parse_json, record_of, text_of
 
@@ -21,9 +20,13 @@ ROLES: dict[str, Role] = {
     word: role for role, words in _ROLE_WORDS.items() for word in words.split()
 }
 
-_TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", "audio_transcription", None)
+TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", "audio_transcription")
 _DATA_URL = re.compile(r"data:([\w.+-]+)/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
 _INLINE_DATA = re.compile(rf"!\[([^\[\]\n]{{0,200}})\]\({_DATA_URL.pattern}\)|{_DATA_URL.pattern}")
+# As we write it, wherever a caller has put it: inside a sentence, or escaped as a tool's JSON.
+_RECALLED = re.compile(
+    rf"<{RECALLED_TAG}>(?:\n|\\n)(?:[^<]|<(?!/?{RECALLED_TAG}>))*+</{RECALLED_TAG}>"
+)
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
 _TARGET_KEYS = (
     "file_path notebook_path absolute_path command cmd pattern query url path dir_path filename "
@@ -58,7 +61,7 @@ def said(
 
     if ";base64," in text:
         text = _INLINE_DATA.sub(lift, text)
-    text = _TERMINAL_CODE.sub("", without_spans(text, [RECALLED_TAG])).strip()
+    text = _TERMINAL_CODE.sub("", without_recalled(text)).strip()
     return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
 
 
@@ -68,12 +71,13 @@ def blocks_of(content: object) -> list[Record]:
     return [{"text": part} if isinstance(part, str) else record_of(part) for part in parts]
 
 
-def texts_in(content: object) -> list[str]:
+def texts_in(content: object, *, blank_too: bool = False) -> list[str]:
     return [
         text
         for block in blocks_of(content)
-        if block.get("type", block.get("content_type")) in _TEXT_BLOCKS and not block.get("thought")
-        if (text := text_of(block.get("text"))).strip()
+        if block.get("type", block.get("content_type")) in (*TEXT_BLOCKS, None)
+        if not block.get("thought")
+        if (text := text_of(block.get("text"))) and (blank_too or text.strip())
     ]
 
 
@@ -85,25 +89,27 @@ def pictures_in(content: object) -> list[Picture]:
     """Images carried in the blocks themselves. One that is only named is never fetched."""
     pictures = []
     for block in blocks_of(content):
-        url = block.get("image_url") or block.get("url")
+        link = block.get("image_url") or block.get("url")
+        url = text_of(record_of(link).get("url", link))
         inline = record_of(block.get("inlineData") or block.get("inline_data"))
-        if block.get("type") == "image" and not url:
+        if block.get("type") == "image" and not link:
             pictures += decoded_picture(record_of(block.get("source")).get("data"))
         elif text_of(inline.get("mimeType") or inline.get("mime_type")).startswith("image/"):
             pictures += decoded_picture(inline.get("data"))
-        elif match := _DATA_URL.match(text_of(record_of(url).get("url", url))):
-            pictures += decoded_picture(match[2]) if match[1] == "image" else []
+        elif url.startswith("data:" if "image_url" in block else "data:image/"):
+            pictures += decoded_picture(url.partition(",")[2])
     return pictures
 
 
 def decoded_picture(encoded: object, caption: str | None = None) -> list[Picture]:
-    if not isinstance(encoded, str) or len(encoded) > 2 * limits.PICTURE_BYTES:
+    """One that is too large is refused later, with the reason."""
+    if not isinstance(encoded, str):
         return []
     try:
         data = base64.b64decode(encoded)
     except ValueError:
         return []
-    return [Picture(data, caption)] if 0 < len(data) <= limits.PICTURE_BYTES else []
+    return [Picture(data, caption)] if data else []
 
 
 def trace(
@@ -150,6 +156,11 @@ def opening_words(messages: Iterable[Message]) -> str | None:
 def project_of(working_folder: str | None) -> str | None:
     # The Windows flavour takes both kinds of slash, and transcripts travel between systems.
     return PureWindowsPath(working_folder or "").name or None
+
+
+def without_recalled(text: str) -> str:
+    """What this memory handed to a model is in it already."""
+    return without_spans(_RECALLED.sub("", text), [RECALLED_TAG])
 
 
 def without_spans(text: str, tags: Iterable[str]) -> str:

@@ -1,29 +1,22 @@
-"""Make messages of the turns that a caller passes: our own shape, OpenAI's or Anthropic's."""
+"""Check the turns that a caller passes, naming each mistake, and hand them to the parser."""
 
-import base64
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
 from episodestore.basics import arguments
-from episodestore.basics.conversations import Message, Picture, Role
+from episodestore.basics.conversations import Message, Picture
 from episodestore.basics.times import now, parse_time
 from episodestore.errors import InvalidInputError
+from episodestore.readers import api_messages, building
 from episodestore.records import Image, Turn
 
-ROLES: dict[str, Role] = {
-    "user": "user",
-    "assistant": "assistant",
-    "system": "system",
-    "tool": "tool",
-    "developer": "system",  # OpenAI's newer name for it
-    "function": "tool",  # and its older name for this
-}
+# The last two are OpenAI's other names for "system" and "tool".
+ROLES = ("user", "assistant", "system", "tool", "developer", "function")
 MOST_IMAGE_BYTES = 20_000_000  # the most that `images.max_megabytes` may be
-TEXT_PARTS = ("text", "input_text", "output_text")
 # With one of these, a message with no content is a call to a tool, and no mistake.
 IN_PLACE_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio", "images")
 
@@ -68,31 +61,38 @@ def _to_message(fields: Mapping[str, Any], at: datetime, where: str) -> Message:
     message_id = fields.get("id")
     if type(message_id) is int:
         message_id = str(message_id)
-    return Message(
-        role=ROLES[role],
-        content=_text_of(fields.get("content"), f"{where}['content']"),
+    content = _checked_content(fields.get("content"), f"{where}['content']")
+    message = api_messages.parse(
+        {"role": role, "content": content, "refusal": fields.get("refusal")}, verbatim=True
+    )
+    return replace(
+        message,
         name=arguments.optional_text(fields.get("name"), f"{where}['name']") or None,
         id=None if message_id is None else arguments.identifier(message_id, f"{where}['id']"),
         timestamp=at,
-        pictures=(
-            *_inline_pictures(fields.get("content")),
-            *_pictures(fields.get("images"), where),
-        ),
+        pictures=(*message.pictures, *_pictures(fields.get("images"), where)),
     )
 
 
-def _text_of(content: object, where: str) -> str:
+def _checked_content(content: object, where: str) -> object:
+    """As JSON would have it."""
     if content is None or isinstance(content, str):
-        return content or ""
+        return content
     if not isinstance(content, list | tuple):
         raise arguments.wrong(where, "text or a list of parts", content)
-    texts = []
-    for index, item in enumerate(content):
-        if isinstance(item, str):
-            texts.append(item)
-        elif (part := _as_mapping(item, f"{where}[{index}]")).get("type", "text") in TEXT_PARTS:
-            texts.append(arguments.text(part.get("text"), f"{where}[{index}]['text']"))
-    return "\n\n".join(text for text in texts if text)
+    return [_checked_part(part, f"{where}[{index}]") for index, part in enumerate(content)]
+
+
+def _checked_part(given: object, where: str) -> object:
+    if isinstance(given, str):
+        return given
+    part = {
+        key: dict(value) if isinstance(value, Mapping) else value
+        for key, value in _as_mapping(given, where).items()
+    }
+    if part.get("type", "text") in building.TEXT_BLOCKS:
+        arguments.text(part.get("text"), f"{where}['text']")
+    return part
 
 
 def _pictures(images: object, where: str) -> Iterator[Picture]:
@@ -120,17 +120,3 @@ def _read_file(path: Path, name: str) -> bytes:
             return file.read(MOST_IMAGE_BYTES + 1)
     except OSError as error:
         raise InvalidInputError(f"{name}: cannot read the file: {error.strerror}") from error
-
-
-def _inline_pictures(content: object) -> Iterator[Picture]:
-    """Base64 in Anthropic's blocks and OpenAI's data URLs. Any other URL is never fetched."""
-    for part in content if isinstance(content, list | tuple) else ():
-        match part:
-            case {"type": "image", "source": {"data": str(encoded)}}:
-                pass
-            case {"image_url": {"url": str(url)} | str(url)} if url.startswith("data:"):
-                encoded = url.partition(",")[2]
-            case _:
-                continue
-        with suppress(ValueError):
-            yield Picture(base64.b64decode(encoded))

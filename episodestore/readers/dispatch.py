@@ -7,13 +7,13 @@ from pathlib import Path
 
 from episodestore.basics.conversations import MARKDOWN_EXPORT_MARK, Conversation
 from episodestore.errors import UnreadableError
-from episodestore.readers import decoding, lines
+from episodestore.readers import lines
 from episodestore.readers.archives import Unpacker
 from episodestore.readers.building import opening_words
 from episodestore.readers.dates import guess_start
 from episodestore.readers.disk import source_on_disk
 from episodestore.readers.failures import as_unreadable
-from episodestore.readers.formats import JSON_READERS, TEXT_READERS
+from episodestore.readers.formats import AGENT_READERS, JSON_READERS, TEXT_READERS
 from episodestore.readers.interface import (
     Bookmark,
     Finding,
@@ -60,10 +60,12 @@ def _read_source(source: Source) -> Iterator[Finding]:
         yield Resumed()
     else:
         source.bookmark = None
-        source = _unwrapped(source)
+        if not any(agent.recognises(source) for agent in AGENT_READERS):
+            source = source.with_detected_encoding()
+        encoding, source = source.encoding, _unwrapped(source)
         reader = _reader_for(source)
-    if decoding.is_guess(source.encoding):
-        yield Notice("note", f"the encoding was taken to be {source.encoding}")
+        if not encoding.startswith("utf"):
+            yield Notice("note", f"the encoding was taken to be {encoding}")
     accounted_for = source.bookmark is not None
     for finding in reader.read(source):
         if isinstance(finding, Conversation):

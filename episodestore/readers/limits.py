@@ -7,6 +7,8 @@ MB = 1 << 20
 FILE_BYTES = 20_480 * MB
 # What has to be in memory at once: one conversation's JSON, one line, or one text file.
 UNIT_BYTES = 256 * MB
+# How much of a file tells its encoding. Its first accent may come after many pages.
+ENCODING_BYTES = 16 * MB
 PICTURE_BYTES = 20 * MB
 NEIGHBOUR_BYTES = 64 * MB
 JSON_DEPTH = 200

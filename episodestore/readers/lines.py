@@ -45,7 +45,9 @@ class Lines:
         self._source = source
         self._format = format
         ends_lines_in_cr = b"}\r{" in source.first_bytes
-        self._resumable = source.is_live and source.encoding == "utf-8" and not ends_lines_in_cr
+        self._resumable = (
+            source.is_live and source.encoding == decoding.UTF_8 and not ends_lines_in_cr
+        )
         self._bad = 0
         self.state: Record = dict(record_of(saved.get("reader")))
         # The end of the last whole line before the value in hand, or at the end, in the file.

@@ -40,6 +40,7 @@ class Source:
     # A plain file on disk, which may grow and can be read from the middle.
     is_live: bool = False
     bookmark: Bookmark | None = None
+    encoding: str = decoding.UTF_8
     # The way through the archives that hold it.
     member: str | None = None
     # The name of the archive that holds it, without a suffix.
@@ -51,10 +52,6 @@ class Source:
     def first_bytes(self) -> bytes:
         with self.open() as stream:
             return stream.read(_HEAD_BYTES)
-
-    @cached_property
-    def encoding(self) -> str:
-        return decoding.encoding_of(self.first_bytes)
 
     @cached_property
     def head(self) -> str:
@@ -80,15 +77,25 @@ class Source:
             raise limits.too_large("the text", limits.UNIT_BYTES)
         return text.rstrip("\x1a\x00")
 
+    def with_detected_encoding(self) -> "Source":
+        with self.open() as stream:
+            encoding = decoding.encoding_of(stream.read(limits.ENCODING_BYTES))
+        return self if encoding == self.encoding else replace(self, encoding=encoding)
+
     def with_text(self, text: str) -> "Source":
         """The same file, with the text that was taken out of it for its content."""
         data = text.encode()
-        return replace(self, open=lambda: io.BytesIO(data), is_live=False, bookmark=None)
+        return replace(
+            self,
+            open=lambda: io.BytesIO(data),
+            is_live=False,
+            bookmark=None,
+            encoding=decoding.UTF_8,
+        )
 
     def neighbour(self, path: PurePath) -> str:
-        """The text of a side file, or nothing."""
-        data = self.surroundings.read(path) or b""
-        return decoding.decode(data, decoding.encoding_of(data[:_HEAD_BYTES]))
+        """The text of an agent's side file, or nothing."""
+        return decoding.decode(self.surroundings.read(path) or b"")
 
     def pictures(self, *references: str) -> list[Picture]:
         found = (self.surroundings.picture(name, self.path) for name in references if name)

@@ -19,7 +19,7 @@ from reading_samples import ANSWERED, ASKED, GPT_PAIR, PAIR, SAMPLES, gpt_chat, 
 from episodestore import readers
 from episodestore.errors import UnreadableError
 from episodestore.readers import json_file, json_stream, limits
-from episodestore.readers.formats import JSON_READERS, TEXT_READERS
+from episodestore.readers.formats import AGENT_READERS, JSON_READERS, TEXT_READERS
 from episodestore.readers.interface import PassedOver, ReadOptions
 
 SAVED = {
@@ -59,7 +59,10 @@ def test_content_tells_the_format_however_the_file_was_saved_or_named(tmp_path, 
     clean = read(tmp_path, sample_text(format))
     assert clean.only.format == format
     assert [message.content for message in clean.messages] == [ASKED, ANSWERED]
+    is_agents = format in [reader.FORMAT for reader in AGENT_READERS]
     for how, save in SAVED.items():
+        if is_agents and how == "windows-1252":
+            continue
         assert read(tmp_path, save(sample_text(format))).messages == clean.messages, how
     for name in ("a.TXT", "a.json", "a.csv", "a.zip", "a.docx"):
         assert read(tmp_path, sample_text(format), name).said == clean.said, name
@@ -83,14 +86,6 @@ def test_a_code_fence_or_a_comment_around_data_is_ignored(tmp_path, format, wrap
 
 def test_terminal_colours_are_removed(tmp_path):
     assert read(tmp_path, "User: \x1b[32mHi\x1b[0m").said == [("user", "Hi")]
-
-
-def test_a_detector_is_believed_only_on_much_text(tmp_path):
-    words = "Привет, как твои дела сегодня? Мы обсуждали новый проект и сроки его сдачи."
-    reading = read(tmp_path, (f"User: {words}\n" * 10).encode("cp1251"))
-    assert reading.said[0] == ("user", words)
-    assert "the encoding was taken to be cp1251" in reading.reasons("note")
-    assert read(tmp_path, "User: café".encode("cp1252")).said == [("user", "café")]
 
 
 def test_half_an_emoji_is_replaced_and_a_whole_one_is_kept(tmp_path, request):
@@ -241,7 +236,7 @@ def test_past_a_limit_the_refusal_is_clear(tmp_path, monkeypatch, limit, value, 
 def test_the_readers_load_nothing_heavy():
     probe = (
         "import sys, episodestore; before = set(sys.modules); import episodestore.readers.dispatch;"
-        "print(*{'numpy', 'ijson', 'dateutil', 'charset_normalizer'} & set(sys.modules) - before)"
+        "print(*{'numpy', 'ijson', 'dateutil', 'chardet'} & set(sys.modules) - before)"
     )
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == ""
 

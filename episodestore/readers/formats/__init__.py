@@ -21,11 +21,11 @@ from episodestore.readers.formats import (
 )
 from episodestore.readers.source import Reader
 
+# Agents write UTF-8, whatever a crash has left in their logs.
+AGENT_READERS: tuple[Reader, ...] = (claude_code, codex, gemini)
 JSON_READERS: tuple[Reader, ...] = (
     own_export,
-    claude_code,
-    codex,
-    gemini,
+    *AGENT_READERS,
     chatgpt,
     claude_ai,
     open_webui,

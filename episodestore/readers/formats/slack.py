@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers import decoding
 from episodestore.readers.building import opening_words, said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
@@ -54,7 +55,8 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def _listed(source: Source, name: str) -> list[Record]:
-    return records_of(parse_json(source.neighbour(source.path.parent.parent / name)))
+    data = source.surroundings.read(source.path.parent.parent / name) or b""
+    return records_of(parse_json(decoding.decode(data, decoding.encoding_of(data))))
 
 
 def _channel_ids(source: Source) -> dict[str | None, str | None]:
