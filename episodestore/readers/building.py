@@ -27,7 +27,7 @@ _INLINE_DATA = re.compile(rf"!\[([^\[\]\n]{{0,200}})\]\({_DATA_URL.pattern}\)|{_
 _RECALLED = re.compile(
     rf"<{RECALLED_TAG}>(?:\n|\\n)(?:[^<]|<(?!/?{RECALLED_TAG}>))*+</{RECALLED_TAG}>"
 )
-_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
+TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
 _TARGET_KEYS = (
     "file_path notebook_path absolute_path command cmd pattern query url path dir_path filename "
     "description skill title"
@@ -61,7 +61,7 @@ def said(
 
     if ";base64," in text:
         text = _INLINE_DATA.sub(lift, text)
-    text = _TERMINAL_CODE.sub("", without_recalled(text)).strip()
+    text = TERMINAL_CODE.sub("", without_recalled(text)).strip()
     return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
 
 

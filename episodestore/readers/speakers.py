@@ -1,6 +1,7 @@
 """Telling a speaker's label from any other words before a colon."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -25,6 +26,7 @@ _LONGEST_NAME = 5
 
 
 def could_be_name(label: str) -> bool:
+    label = unicodedata.normalize("NFC", label)  # an accent on its own is no letter
     words = label.lower().split()
     if not _NAME.fullmatch(label) or len(words) > _LONGEST_NAME or words[0] in _NOT_SPEAKERS:
         return False

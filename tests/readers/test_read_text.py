@@ -102,3 +102,11 @@ def test_aider_sessions(tmp_path):
     _, session = reading.conversations
     assert (session.project, session.started_at) == ("shop", at("2025-03-14T09:00"))
     assert read(tmp_path, f"{AIDER}\n#### More  \n").conversations[1].id == session.id
+
+
+@pytest.mark.parametrize(
+    ("label", "name"), [("\x1b[32mAnn\x1b[0m", "Ann"), ("Zoe\u0308", "Zoe\u0308")]
+)
+def test_a_colour_or_a_separate_accent_does_not_hide_a_speaker(tmp_path, label, name):
+    reading = read(tmp_path, f"{label}: Hi\nBob: Hello\n{label}: Bye\nBob: Bye\n")
+    assert reading.said == [(name, "Hi"), ("Bob", "Hello"), (name, "Bye"), ("Bob", "Bye")]

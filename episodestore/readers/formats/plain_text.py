@@ -7,7 +7,7 @@ from datetime import tzinfo
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import speakers
-from episodestore.readers.building import ROLES, said
+from episodestore.readers.building import ROLES, TERMINAL_CODE, said
 from episodestore.readers.dates import guess_start, moment
 from episodestore.readers.headers import header_of
 from episodestore.readers.interface import Finding
@@ -48,7 +48,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Finding]:
-    lines = source.text().split("\n")
+    lines = _lines(source.text())
     labels = _labels(lines)
     header = header_of(lines[: labels[0].line] if labels else lines[:20])
     if labels:
@@ -71,10 +71,14 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def messages_in(text: str, zone: tzinfo) -> list[Message]:
-    lines = text.split("\n")
+    lines = _lines(text)
     labels = _labels(lines)
     opening = lines[: labels[0].line] if labels else lines
     return said("user", "\n".join(opening)) + _turns(lines, labels, zone)
+
+
+def _lines(text: str) -> list[str]:
+    return TERMINAL_CODE.sub("", text).split("\n")  # a colour would hide a label
 
 
 def _labels(lines: list[str]) -> list[_Label]:
