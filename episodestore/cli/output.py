@@ -5,8 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -54,16 +52,6 @@ def echo_fields(fields: dict[str, object]) -> None:
     width = max(map(len, fields)) + 2
     for name, value in fields.items():
         echo(f"{name}:".ljust(width) + str(value).replace("\n", "\n" + " " * width))
-
-
-def day(moment: datetime, zone: tzinfo) -> str:
-    return minute(moment, zone)[:10]
-
-
-def minute(moment: datetime, zone: tzinfo) -> str:
-    with suppress(OverflowError, ValueError, OSError):  # the year 1 or 9999
-        moment = moment.astimezone(zone)
-    return moment.isoformat(" ", "minutes")[:16]
 
 
 def counted(number: int, noun: str) -> str:

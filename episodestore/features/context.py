@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from episodestore.basics import arguments
+from episodestore.basics.times import day
 from episodestore.core import Core
-from episodestore.features.quoting import date_of, label, passage, quoted
+from episodestore.features.quoting import label, passage, quoted
 from episodestore.records import Turn
 from episodestore.search import FileIndex, Search
 
@@ -35,7 +36,7 @@ def build(core: Core, user_id: str, query: str, max_tokens: int, options: Mappin
         turns = _unsaid(episode.turns, said)
         if not turns:
             continue
-        about = [date_of(turns[0].timestamp, core.settings.store.zone)]
+        about = [day(turns[0].timestamp, core.settings.store.zone)]
         about += [f"project {label(episode.project)}"] if episode.project else []
         heading = f"[{', '.join(about)}]\n"
         if lines := _fitting(turns, result.snippet, min(room, longest) - _size(heading)):

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import datetime, tzinfo
 
 from episodestore.readers.interface import RECALLED_TAG
 from episodestore.records import Turn
@@ -17,12 +15,6 @@ _OUR_TAG = re.compile(rf"<(?=\s*/?\s*{RECALLED_TAG})", re.IGNORECASE)
 def quoted(text: str) -> str:
     """Nothing inside can close the quotation."""
     return f"<{RECALLED_TAG}>\n{NOTICE}\n\n{_OUR_TAG.sub('[', text)}\n</{RECALLED_TAG}>"
-
-
-def date_of(moment: datetime, zone: tzinfo) -> str:
-    with suppress(OverflowError, ValueError, OSError):  # the year 1 or 9999
-        moment = moment.astimezone(zone)
-    return moment.date().isoformat()
 
 
 def label(text: str, width: int = 80) -> str:

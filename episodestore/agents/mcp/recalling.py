@@ -6,8 +6,9 @@ from datetime import tzinfo
 
 from episodestore.agents.mcp.answers import Item, Listing, Page, Statistics
 from episodestore.basics import arguments
+from episodestore.basics.times import day
 from episodestore.core import Core
-from episodestore.features.quoting import date_of, label, passage, spoken
+from episodestore.features.quoting import label, passage, spoken
 from episodestore.records import Episode, Stats
 from episodestore.storage import lookup
 from episodestore.storage.episodes import siblings_of
@@ -78,7 +79,7 @@ def _item(found: Found, width: int, zone: tzinfo) -> Item:
     return Item(
         id=episode.id,
         score=score and round(score, 3),
-        date=date_of(episode.created_at, zone),
+        date=day(episode.created_at, zone),
         project=episode.project and label(episode.project),
         topic=label(episode.topic),
         content="\n".join(passage(episode.turns, snippet, width).values()),
@@ -86,7 +87,7 @@ def _item(found: Found, width: int, zone: tzinfo) -> Item:
 
 
 def _in_full(episode: Episode, zone: tzinfo) -> str:
-    heading = f"## {label(episode.topic)} (id {episode.id}, {date_of(episode.created_at, zone)})"
+    heading = f"## {label(episode.topic)} (id {episode.id}, {day(episode.created_at, zone)})"
     return "\n".join([heading, *map(spoken, episode.turns)])
 
 

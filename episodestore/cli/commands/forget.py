@@ -1,8 +1,8 @@
 import click
 
-from episodestore.basics.times import from_ms
+from episodestore.basics.times import from_ms, minute
 from episodestore.cli.options import Target, json_option, store_options, user_option, yes_option
-from episodestore.cli.output import agrees, counted, echo, echo_json, minute, one_line, tell
+from episodestore.cli.output import agrees, counted, echo, echo_json, one_line, tell
 from episodestore.errors import EpisodeStoreError
 from episodestore.features import forgetting
 

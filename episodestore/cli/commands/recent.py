@@ -1,7 +1,8 @@
 import click
 
+from episodestore.basics.times import minute
 from episodestore.cli.options import Target, json_option, store_options, user_option
-from episodestore.cli.output import echo_json, echo_table, minute, tell
+from episodestore.cli.output import echo_json, echo_table, tell
 
 
 @click.command()

@@ -3,8 +3,9 @@ from typing import Any, get_args
 
 import click
 
+from episodestore.basics.times import day
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
-from episodestore.cli.output import counted, day, echo, echo_json, one_line, tell
+from episodestore.cli.output import counted, echo, echo_json, one_line, tell
 from episodestore.records import SearchResult, Sentiment
 from episodestore.search.options import Mode
 from episodestore_daemon.standing_in import catch_up_briefly

@@ -3,8 +3,9 @@ from textwrap import indent
 
 import click
 
+from episodestore.basics.times import minute
 from episodestore.cli.options import Target, json_option, store_options, user_option
-from episodestore.cli.output import echo, echo_json, minute, one_line
+from episodestore.cli.output import echo, echo_json, one_line
 from episodestore.errors import NotFoundError
 from episodestore.features.inspecting import whole_episode_id
 from episodestore.records import Episode

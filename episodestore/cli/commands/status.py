@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
+from episodestore.basics.times import minute
 from episodestore.cli.options import Target, json_option, store_options
-from episodestore.cli.output import counted, echo_fields, echo_json, minute, one_line
+from episodestore.cli.output import counted, echo_fields, echo_json, one_line
 from episodestore.config.loading import config_files
 from episodestore.features.inspecting import import_status
 from episodestore_daemon.claims import running_daemons

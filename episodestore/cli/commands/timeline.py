@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from episodestore.basics.times import day, minute
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
-from episodestore.cli.output import counted, day, echo_json, minute, one_line, tell, write_file
+from episodestore.cli.output import counted, echo_json, one_line, tell, write_file
 from episodestore.features.exporting import Choice
 from episodestore.features.timeline import read_timeline
 from episodestore.features.timeline.outline import EpisodeOutline, SessionOutline
