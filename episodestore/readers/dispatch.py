@@ -26,6 +26,7 @@ from episodestore.readers.json_file import SMALL_DOCUMENT
 from episodestore.readers.json_stream import BrokenJsonError
 from episodestore.readers.names import unless_recognised
 from episodestore.readers.source import Reader, Source
+from episodestore.readers.unknown import EMPTY
 
 _MEDIA = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|OggS\0|ID3[\2-\4]|RIFF....(WEBP|WAVE)|\0...ftyp", re.S
@@ -66,16 +67,21 @@ def _read_source(source: Source) -> Iterator[Finding]:
         reader = _reader_for(source)
         if not encoding.startswith("utf"):
             yield Notice("note", f"the encoding was taken to be {encoding}")
-    accounted_for = source.bookmark is not None
+    yield from _findings(reader, source)
+
+
+def _findings(reader: Reader, source: Source) -> Iterator[Finding]:
+    """What the reader finds, and then what it missed."""
+    found = explained = source.bookmark is not None
     for finding in reader.read(source):
         if isinstance(finding, Conversation):
             yield from _completed(finding, source)
-            accounted_for = True
+            found = explained = True
         else:
             yield finding
-            accounted_for |= isinstance(finding, Notice) and finding.kind != "note"
-    if not accounted_for:
-        yield Notice("skipped", "a conversation with no messages")
+            explained |= isinstance(finding, Notice) and finding.kind != "note"
+    missed = source.unknown.notices(reader.FORMAT, found_nothing=not found)
+    yield from missed if missed or explained else [EMPTY]
 
 
 def _resuming_reader(source: Source) -> Reader | None:

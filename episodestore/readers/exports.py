@@ -10,6 +10,7 @@ from episodestore.readers.interface import Finding, Notice
 from episodestore.readers.json_stream import EACH, values_in
 from episodestore.readers.limits import ExpansionError
 from episodestore.readers.source import Source
+from episodestore.readers.unknown import EMPTY
 from episodestore.readers.values import Record
 
 Path = tuple[str, ...]
@@ -68,5 +69,12 @@ def convert_each(
         except (AttributeError, LookupError, TypeError, ValueError):
             found = Notice("failed", f"conversation {number}: it has an unexpected shape")
         if isinstance(found, Conversation) and not (found.messages or found.exported):
-            found = Notice("skipped", "a conversation with no messages")
+            source.unknown.add_empty(_below_the_top(item))
+            found = EMPTY
         yield found
+
+
+def _below_the_top(item: Record | list[Any]) -> list[Any]:
+    """An empty conversation may well have a title and a summary."""
+    values = item.values() if isinstance(item, dict) else item
+    return [value for value in values if isinstance(value, dict | list)]

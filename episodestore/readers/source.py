@@ -12,6 +12,7 @@ from episodestore.basics.conversations import Picture
 from episodestore.readers import decoding, limits
 from episodestore.readers.interface import Bookmark, Finding, ReadOptions
 from episodestore.readers.json_file import JsonFile, inspect_json
+from episodestore.readers.unknown import Unknown
 from episodestore.readers.values import Record
 
 _HEAD_BYTES = 65_536
@@ -47,6 +48,7 @@ class Source:
     archive: str = ""
     # Shared by an archive's members, so that a side file is parsed once for all of them.
     cache: dict[Any, Any] = field(default_factory=dict)
+    unknown: Unknown = field(default_factory=Unknown)
 
     @cached_property
     def first_bytes(self) -> bytes:
