@@ -32,6 +32,7 @@ from episodestore.storage import users
 from episodestore.storage.digests import digest
 from episodestore.storage.sources import files
 from episodestore.storage.sources.files import FileState, Status
+from episodestore.text.cleaning import Cleaner
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,14 @@ def read_options(
     settings: Settings, root: Path | None = None, *, in_short_steps: bool = False
 ) -> ReadOptions:
     ingest, chunk_bytes = settings.ingest, SHORT_STEP_BYTES if in_short_steps else None
-    return ReadOptions(settings.store.zone, ingest.date_order, ingest.subagents, root, chunk_bytes)
+    return ReadOptions(
+        settings.store.zone,
+        ingest.date_order,
+        ingest.subagents,
+        root,
+        chunk_bytes,
+        hide_secrets=Cleaner(settings).text,
+    )
 
 
 class FileImport:

@@ -123,7 +123,7 @@ def trace(
     # Later lines of a command are mostly the text of a file that it writes.
     first_line = _target(arguments).replace("\\\n", " ").strip().partition("\n")[0]
     line = " ".join(f"{name} {first_line}".split())
-    return said("tool", _shortened(line, _TRACE_LENGTH), id=id, timestamp=timestamp)
+    return said("tool", shortened(line, _TRACE_LENGTH), id=id, timestamp=timestamp)
 
 
 def _target(arguments: object) -> str:
@@ -140,16 +140,18 @@ def _target(arguments: object) -> str:
     return " ".join(_PATCHED_FILE.findall(text_of(record_of(arguments).get("input"))))
 
 
-def _shortened(line: str, length: int) -> str:
+def shortened(line: str, length: int) -> str:
     """Cut between words only: half of a key would slip past the patterns that hide secrets."""
-    return line if len(line) <= length else line[: length + 1].rpartition(" ")[0] + "…"
+    if len(line) <= length:
+        return line
+    return line[: max(0, *(line.rfind(space, 0, length + 1) for space in " \n"))] + "…"
 
 
 def opening_words(messages: Iterable[Message]) -> str | None:
     """The first prompt's first line, to stand in for a title."""
     for message in messages:
         if message.role == "user" and message.content:
-            return _shortened(message.content.partition("\n")[0].strip(), _TITLE_LENGTH)
+            return shortened(message.content.partition("\n")[0].strip(), _TITLE_LENGTH)
     return None
 
 

@@ -1,5 +1,6 @@
 """What the rest of the product hands to `readers.read`, and what it gets back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -20,6 +21,8 @@ class ReadOptions:
     root: Path | None = None
     # Put a bookmark after this much of a log, for a caller that may have to stop at any moment.
     chunk_bytes: int | None = None
+    # Applied before a text is cut, because part of a secret would not be known for one afterwards.
+    hide_secrets: Callable[[str], str] = str
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def test_a_reply_over_several_lines_is_one_turn_with_traces_and_no_results(tmp_p
         ("user", "Fix the parser"),
         ("assistant", "Looking.\n\nDone."),
         ("tool", "Edit parser.py"),
-        ("tool", "Bash pytest"),
+        ("tool", "Bash pytest\nls"),
     ]
 
 
@@ -39,7 +39,7 @@ def test_searches_of_this_memory_leave_no_trace(tmp_path):
 
 
 def test_a_long_command_is_cut_between_words(tmp_path):
-    call = claude("assistant", "a", [tool_use("Bash", command="curl -H " + "k" * 300)], "m")
+    call = claude("assistant", "a", [tool_use("Bash", command="curl -H " + "k" * 9000)], "m")
     assert read(tmp_path, jsonl(call)).said == [("tool", "Bash curl -H…")]
 
 

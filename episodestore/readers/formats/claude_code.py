@@ -11,6 +11,7 @@ from episodestore.readers.interface import Finding
 from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
 from episodestore.readers.source import Source
 from episodestore.readers.values import Record, digest, is_uuid, label_of, record_of, text_of
+from episodestore.readers.work import Work
 
 FORMAT = "claude-code"
 
@@ -26,6 +27,12 @@ _INJECTED = (
     "user-prompt-submit-hook bash-stdout bash-stderr"
 )
 _INTERRUPTED = re.compile(r"(?m)^\[Request interrupted by user[^\]\n]{0,40}\]")
+_REFUSAL = re.compile(
+    r"The user doesn't want to (proceed with this tool use|take this action)"
+    r"|Permission for this tool use was denied|\[Request interrupted by user"
+)
+_FEEDBACK = re.compile(r"the user said:\s|following reason for the rejection:\s")
+_ANSWER = re.compile(r'(?s)"="(.*?)"(?=, "|\. You can now|\.?\s*\Z)')
 _COMMAND_TAGS = ("<command-name>", "<command-message>", "<command-args>")
 # A title replaces one of the same rank or a lower one.
 _TITLES = {"custom-title": (3, "customTitle"), "ai-title": (2, "aiTitle")}
@@ -71,8 +78,9 @@ def _session_id(source: Source) -> str | None:
 class _Thread:
     """The messages of the main conversation or of one subagent."""
 
-    def __init__(self, messages: list[Message], source: Source) -> None:
+    def __init__(self, messages: list[Message], source: Source, state: Record) -> None:
         self.messages = messages
+        self.work = Work(messages, source.options, state)
         self._zone = source.options.zone
         # One reply spans several lines, with tool results between them.
         self.reply_id: str | None = None
@@ -82,9 +90,29 @@ class _Thread:
     def feed(self, record: Record) -> None:
         if record.get("type") == "assistant":
             self._add_reply(record)
-        elif prompt := self.prompt_in(record):
+            return
+        before = len(self.messages)
+        for block in building.blocks_of(record_of(record.get("message")).get("content")):
+            if block.get("type") == "tool_result":
+                self._end_call(block, record)
+        self._reply_from_end -= len(self.messages) - before
+        if prompt := self.prompt_in(record):
             self.reply_id = None
             self.messages += prompt
+
+    def _end_call(self, result: Record, record: Record) -> None:
+        call_id = label_of(result.get("tool_use_id"))
+        output = building.text_in(result.get("content"))
+        time = moment(record.get("timestamp"), self._zone)
+        if result.get("is_error") and _REFUSAL.match(output):
+            feedback = "".join(_FEEDBACK.split(output, maxsplit=1)[1:])
+            self.work.reply(call_id, _typed_words(feedback), timestamp=time)
+        elif self.work.is_question(call_id) and not result.get("is_error"):
+            given = record_of(record_of(record.get("toolUseResult")).get("answers"))
+            answers = [text_of(answer) for answer in given.values()] or _ANSWER.findall(output)
+            self.work.reply(call_id, "\n".join(answers), timestamp=time)
+        else:
+            self.work.result(call_id, output, failed=bool(result.get("is_error")))
 
     def prompt_in(self, record: Record) -> list[Message]:
         attachment = record_of(record.get("attachment"))
@@ -112,6 +140,8 @@ class _Thread:
         message = record_of(record.get("message"))
         if self.reply_id is None or label_of(message.get("id")) != self.reply_id:
             self.reply_id, self._reply_texts = label_of(message.get("id")), []
+            if self.reply_id:
+                self.work.stop_waiting()
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
         time = moment(record.get("timestamp"), self._zone)
@@ -119,11 +149,9 @@ class _Thread:
             text = building.text_in(block).strip()
             if block.get("type") == "tool_use":
                 call_id = label_of(block.get("id")) or digest(_line_id(record), block)
-                done = building.trace(
-                    block.get("name"), block.get("input"), id=call_id, timestamp=time
-                )
-                self.messages += done
-                self._reply_from_end -= len(done)
+                before = len(self.messages)
+                self.work.call(block.get("name"), block.get("input"), id=call_id, timestamp=time)
+                self._reply_from_end -= len(self.messages) - before
             elif not text or text in self._reply_texts:
                 continue
             elif self._reply_texts:
@@ -169,7 +197,7 @@ class _Session(Log):
                 first_line = label_of(*(record.get("uuid") for record in source.records))
                 state |= {"parent": state["id"], "subagent": True}
                 state["id"] = f"{state['parent']}-agent-{agent or first_line}"
-        self._main = _Thread(self.messages, source)
+        self._main = _Thread(self.messages, source, state)
         # Version 1.0 wrote subagents into the main file, each as a chain of its own.
         self._inline: dict[str, _Thread] = {}
         self._chain_of: dict[str | None, str] = {}
@@ -179,13 +207,16 @@ class _Session(Log):
     def is_settled(self, upcoming: Record | None) -> bool:
         if self._inline and self.source.options.subagents:
             return False  # they are yielded at the end, so a bookmark must not pass them
-        if self._main.reply_id is None:
+        if self._main.reply_id is None and not self._main.work.is_waiting:
             return True
         if upcoming is None or self._is_inline(upcoming):
             return False
         if upcoming.get("type") == "assistant":
-            return label_of(record_of(upcoming.get("message")).get("id")) != self._main.reply_id
-        return bool(self._main.prompt_in(upcoming))
+            reply_id = label_of(record_of(upcoming.get("message")).get("id"))
+            if reply_id is None:
+                return not self._main.work.is_waiting
+            return reply_id != self._main.reply_id
+        return not self._main.work.is_waiting and bool(self._main.prompt_in(upcoming))
 
     def _is_inline(self, record: Record) -> bool:
         return bool(record.get("isSidechain")) and not self.state.get("subagent")
@@ -196,7 +227,7 @@ class _Session(Log):
             parent = label_of(record.get("parentUuid"))
             chain = label_of(record.get("agentId"), self._chain_of.get(parent), uuid) or ""
             self._chain_of[uuid] = chain
-            thread = self._inline.setdefault(chain, _Thread([], self.source))
+            thread = self._inline.setdefault(chain, _Thread([], self.source, {}))
             if self.source.options.subagents:
                 thread.feed(record)
             return
