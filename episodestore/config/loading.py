@@ -121,7 +121,12 @@ def _from_environment() -> Iterator[Given]:
             raise unknown_name("variable", variable, VARIABLES)
     for variable, name in VARIABLES.items():
         if text := os.environ.get(variable):
-            yield Given(name, _parse_variable(text, FIELDS[name].type), variable, Path.cwd())
+            yield Given(name, _parse_variable(text, _kind(FIELDS[name])), variable, Path.cwd())
+
+
+def _kind(field: Field[Any]) -> Any:
+    """The type of a value that is given: None only ever stands for one that is not."""
+    return get_args(field.type)[0] if field.default is None else field.type
 
 
 def _parse_variable(text: str, kind: Any) -> Any:
@@ -143,7 +148,7 @@ def _parse_variable(text: str, kind: Any) -> Any:
 def _checked(setting: Given) -> Any:
     field = FIELDS[setting.name]
     try:
-        value = _converted(setting.value, field.type, setting.folder)
+        value = _converted(setting.value, _kind(field), setting.folder)
         if "least" in field.metadata:
             least, most = field.metadata["least"], field.metadata["most"]
             if not least <= value <= most:
@@ -196,7 +201,7 @@ def _check_together(settings: Settings) -> None:
     cuts, search = settings.episodes, settings.search
     for unit in ("turns", "tokens"):
         most, least = getattr(cuts, f"max_{unit}"), getattr(cuts, f"min_{unit}")
-        if 0 < most < least:
+        if most and most < least:
             raise InvalidInputError(f"episodes.max_{unit} ({most}) is below min_{unit} ({least})")
     if not search.vector_weight and not search.keyword_weight:
         raise InvalidInputError("search.vector_weight and search.keyword_weight cannot both be 0")

@@ -16,7 +16,7 @@ APP_NAME = "episodestore"
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 
 
-def number(default: float, least: float = 0, most: float = float("inf")) -> Any:
+def number(default: float | None, least: float = 0, most: float = float("inf")) -> Any:
     return field(default=default, metadata={"least": least, "most": most})
 
 
@@ -65,12 +65,14 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True)
 class EpisodeSettings:
+    """A limit that is None was not set, and depends on what is cut: see `text.cutting.limits`."""
+
     sensitivity: float = number(0.5, most=1)
-    silence_minutes: float = number(60)
+    silence_minutes: float | None = number(None)
     min_turns: int = number(2, least=1)
-    max_turns: int = number(16)
+    max_turns: int | None = number(None)
     min_tokens: int = number(0)
-    max_tokens: int = number(1000)
+    max_tokens: int | None = number(None)
 
 
 @dataclass(frozen=True)

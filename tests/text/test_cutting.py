@@ -23,6 +23,7 @@ DEFAULTS = EpisodeSettings()
 NO_LIMITS = EpisodeSettings(sensitivity=0, silence_minutes=0, max_turns=0, max_tokens=0)
 HOUR = 3_600_000
 
+RATE_LIMIT = "Limit the login endpoint to five attempts a minute"
 POSTGRES = [
     "How do I add an index to a Postgres table?",
     "Use CREATE INDEX, naming the table and the column.",
@@ -58,6 +59,10 @@ def blank(roles: str, tokens: int = 10) -> list[CutTurn]:
     """Turns without words or vectors, one for each role's initial."""
     named = {role[0]: role for role in ("user", "assistant", "system", "tool")}
     return [CutTurn(named[initial], None, "", 0, tokens) for initial in roles]
+
+
+def task(request: str) -> list[CutTurn]:
+    return [CutTurn("user", None, request, 0, 10), *blank("attt" * 5 + "a")]
 
 
 def later(turns: Sequence[CutTurn], hours: int) -> list[CutTurn]:
@@ -155,7 +160,43 @@ class TestLimits:
         assert sizes(blank("suaua", 2000), DEFAULTS, cutter) == [3, 2]
 
     def test_long_agent_work_is_cut_between_steps(self, cutter: Cutter) -> None:
-        assert sizes(blank("u" + "attt" * 5), DEFAULTS, cutter) == [13, 8]
+        assert sizes(blank("u" + "attt" * 60), DEFAULTS, cutter) == [197, 44]
+
+    def test_a_limit_that_is_set_holds_for_a_task_too(self, cutter: Cutter) -> None:
+        work = blank("u" + "attt" * 5, 60)
+        assert sizes(work, DEFAULTS, cutter) == [21]
+        assert sizes(work, replace(DEFAULTS, max_turns=16), cutter) == [13, 8]
+        assert sizes(work, replace(DEFAULTS, max_tokens=1000), cutter) == [13, 8]
+
+    def test_a_chat_has_tighter_limits_than_a_task(self, cutter: Cutter) -> None:
+        assert sizes(blank("ua" * 10), DEFAULTS, cutter) == [16, 4]
+
+    @pytest.mark.parametrize(
+        "follow_up",
+        [
+            "yes",
+            "go on",
+            "commit this, push, open a draft PR",
+            "run the tests",
+            "no, keep the old header and use a sliding window instead",
+            "can you add an explicit test for this?",
+            "!git status",
+            "继续",
+        ],
+    )
+    def test_a_follow_up_stays_with_its_task(self, cutter: Cutter, follow_up: str) -> None:
+        turns = task(RATE_LIMIT) + task(follow_up) + task("Upgrade the Docker image to Debian 13")
+        assert sizes(turns, DEFAULTS, cutter) == [44, 22]
+
+    def test_a_pause_ends_a_task_only_before_a_request(self, cutter: Cutter) -> None:
+        resumed = task(RATE_LIMIT) + later(task("commit this"), 2)
+        assert sizes(resumed, DEFAULTS, cutter) == [44]
+        assert sizes(resumed, replace(DEFAULTS, silence_minutes=60), cutter) == [22, 22]
+        assert sizes(task(RATE_LIMIT) + later(task(RATE_LIMIT), 2), DEFAULTS, cutter) == [22, 22]
+
+    def test_no_sensitivity_means_no_cut_at_a_new_task(self, cutter: Cutter) -> None:
+        turns = task(RATE_LIMIT) + task("Upgrade the Docker image to Debian 13")
+        assert sizes(turns, replace(DEFAULTS, sensitivity=0), cutter) == [44]
 
 
 def test_cost_does_not_grow_with_the_turns_that_follow() -> None:
@@ -185,11 +226,11 @@ def conversations(draw: st.DrawFn) -> list[CutTurn]:
 any_settings = st.builds(
     EpisodeSettings,
     sensitivity=st.sampled_from([0, 0.1, 0.5, 1]),
-    silence_minutes=st.sampled_from([0, 60]),
+    silence_minutes=st.sampled_from([None, 0, 60]),
     min_turns=st.integers(1, 6),
-    max_turns=st.sampled_from([0, 1, 5, 16]),
+    max_turns=st.sampled_from([None, 0, 1, 5, 16]),
     min_tokens=st.sampled_from([0, 100]),
-    max_tokens=st.sampled_from([0, 50, 1000]),
+    max_tokens=st.sampled_from([None, 0, 50, 1000]),
 )
 
 

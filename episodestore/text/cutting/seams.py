@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from episodestore.config.settings import EpisodeSettings
-
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -68,8 +66,8 @@ def asks(turn: CutTurn) -> bool:
     return any(mark in ending for mark in QUESTION_MARKS)
 
 
-def is_silence(turns: Sequence[CutTurn], k: int, settings: EpisodeSettings) -> bool:
+def is_silence(turns: Sequence[CutTurn], k: int, minutes: float) -> bool:
     before, after = turns[k - 1], turns[k]
     slow_answer = before.role == "user" and after.role != "user"
     gap = after.at_ms - before.at_ms
-    return 0 < settings.silence_minutes * MS_A_MINUTE <= gap and not slow_answer
+    return 0 < minutes * MS_A_MINUTE <= gap and not slow_answer

@@ -35,11 +35,15 @@ def _cut_within(turns: Sequence[CutTurn], settings: EpisodeSettings) -> int | No
     if room.ended_by:
         # Nothing past the limit is read, so that an open episode never has to outgrow it.
         last = room.boundaries[-1]
-        turns = turns[: last if room.ended_by == "silence" else last + 1]
+        turns = turns[: last if room.ends_by_itself else last + 1]
     utterances = [Utterance.of(turn) for turn in turns]
     threshold = SENSITIVITY_RANGE * (0.5 - settings.sensitivity)
     odds: dict[int, float] = {}
+    # Once an agent is at work, only a new task or a limit ends the episode.
+    first_tool = next((k for k, turn in enumerate(turns) if turn.role == "tool"), len(turns))
     for k in room.boundaries:
+        if k > first_tool:
+            break
         if k == len(turns) or seam_at(turns, k) != Seam.BETWEEN_EXCHANGES:
             continue
         before = [each for each in utterances[max(0, k - REACH) : k] if each][-MEMORY:]
@@ -53,7 +57,7 @@ def _cut_within(turns: Sequence[CutTurn], settings: EpisodeSettings) -> int | No
                 return k if _is_enough(turns[k:], settings) else _short_of_enough(room, k)
     if room.ended_by is None:
         return None
-    if room.ended_by == "silence":
+    if room.ends_by_itself:
         return room.boundaries[-1]
     return max(best_seams(turns, room.boundaries), key=lambda k: (odds.get(k, -math.inf), k))
 
@@ -65,7 +69,7 @@ def _is_enough(rest: Sequence[CutTurn], settings: EpisodeSettings) -> bool:
 
 def _short_of_enough(room: Room, k: int) -> int | None:
     """The topic changes at `k`, but too little has followed to make an episode."""
-    if room.ended_by == "silence":
+    if room.ends_by_itself:
         return room.boundaries[-1]
     return k if room.ended_by else None
 
