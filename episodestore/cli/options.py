@@ -10,7 +10,13 @@ from typing import Any
 
 import click
 
-from episodestore.config.loading import VARIABLES, config_files, gives_settings, load_settings
+from episodestore.config.loading import (
+    VARIABLES,
+    config_files,
+    gives_settings,
+    load_settings,
+    trust_matters,
+)
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
@@ -67,6 +73,11 @@ class Target:
         )
         if len(files) > 1:
             raise InvalidInputError(f"{files[0]} and {files[1]} both apply: name one with --config")
+        if self.working_folder and trust_matters(self.config, self.db, self.settings):
+            raise InvalidInputError(
+                f"{files[-1]} sets what a working folder may not: name it with --config, "
+                "or run this in another folder"
+            )
         if files:
             line += ["--config", str(files[-1])]
         return line + (["--user", self.user_id] if self.named_user is not None else [])

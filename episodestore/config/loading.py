@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import platformdirs
 
 from episodestore.config.settings import APP_NAME, Folder, Settings
+from episodestore.config.working_folder import effects, listed, overruled, within_bounds
 from episodestore.errors import InvalidInputError, unknown_name
 
 log = logging.getLogger(__name__)
@@ -61,32 +62,52 @@ def config_files(config: Config = None, *, working_folder: bool = True) -> list[
 
 
 def gives_settings(file: Path) -> bool:
-    return any(_from_file(file, trusted=True))
+    return any(_from_file(file))
+
+
+def trust_matters(config: Config, path: PathLike | None, settings: Settings) -> bool:
+    """Whether naming the working folder's file would let in something that `settings` kept out."""
+    return _gather(config_files(config), config, path) != settings
 
 
 def load_settings(
     config: Config = None, path: PathLike | None = None, *, working_folder: bool = True
 ) -> Settings:
-    is_named = bool(config or os.environ.get("EPISODES_CONFIG"))
-    given: list[Given] = []
-    for file in config_files(config, working_folder=working_folder):
-        given += _from_file(file, trusted=is_named or file == user_config_path())
+    files = config_files(config, working_folder=working_folder)
+    own_files = config_files(config, working_folder=False)
+    own = _gather(own_files, config, path)
+    if files == own_files:
+        return _consistent(own)
+    wished = _gather(files, config, path)
+    personal_store = _settings_of([each for file in own_files for each in _from_file(file)]).store
+    allowed = within_bounds(wished, own, personal_store.path)
+    if names := overruled(wished, allowed):
+        advice = "a working folder may not set that, unless you name its file with --config"
+        log.warning("Ignoring %s in %s: %s", listed(names), files[-1], advice)
+    if done := list(effects(allowed, own)):
+        log.info("%s %s.", files[-1], listed(done))
+    return _consistent(allowed)
+
+
+def _gather(files: list[Path], config: Config, path: PathLike | None) -> Settings:
+    given = [setting for file in files for setting in _from_file(file)]
     given += _from_environment()
     if isinstance(config, Mapping):
         given += _from_mapping(config, "config", Path.cwd())
     if path is not None:
         given.append(Given("store.path", path, "the store's path", Path.cwd()))
+    return _settings_of(given)
 
+
+def _settings_of(given: list[Given]) -> Settings:
     values: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
     for setting in given:
         section, key = setting.name.split(".")
         values[section][key] = _checked(setting)
-    settings = Settings(**{name: SECTIONS[name](**keys) for name, keys in values.items()})
-    _check_together(settings)
-    return settings
+    return Settings(**{name: SECTIONS[name](**keys) for name, keys in values.items()})
 
 
-def _from_file(file: Path, *, trusted: bool) -> Iterator[Given]:
+def _from_file(file: Path) -> Iterator[Given]:
     import tomli
 
     try:
@@ -95,11 +116,7 @@ def _from_file(file: Path, *, trusted: bool) -> Iterator[Given]:
         raise InvalidInputError(f"cannot read {file}: {error.strerror}") from error
     except ValueError as error:
         raise InvalidInputError(f"{file} is not valid TOML in UTF-8: {error}") from error
-    for setting in _from_mapping(tables, str(file), file.parent):
-        if trusted or not FIELDS[setting.name].metadata.get("endpoint"):
-            yield setting
-        elif setting.value != FIELDS[setting.name].default:
-            log.warning("Ignoring %s in %s: a working folder may not set it", setting.name, file)
+    return _from_mapping(tables, str(file), file.parent)
 
 
 def _from_mapping(tables: Mapping[str, Any], source: str, folder: Path) -> Iterator[Given]:
@@ -197,7 +214,7 @@ def _model_name_or_folder(value: str, folder: Path) -> str:
     return str(path.resolve()) if path.is_dir() or value.startswith((".", "~")) else value
 
 
-def _check_together(settings: Settings) -> None:
+def _consistent(settings: Settings) -> Settings:
     cuts, search = settings.episodes, settings.search
     for unit in ("turns", "tokens"):
         most, least = getattr(cuts, f"max_{unit}"), getattr(cuts, f"min_{unit}")
@@ -213,3 +230,4 @@ def _check_together(settings: Settings) -> None:
         raise InvalidInputError(
             f"store.timezone must be a zone such as Europe/Berlin, not {settings.store.timezone!r}"
         ) from None
+    return settings

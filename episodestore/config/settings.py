@@ -25,11 +25,6 @@ def model_name(default: str) -> Any:
     return field(default=default, metadata={"model": True})
 
 
-def endpoint(default: str = "") -> Any:
-    """A setting that decides where text is sent. A working folder's file may not give one."""
-    return field(default=default, metadata={"endpoint": True})
-
-
 @dataclass(frozen=True)
 class StoreSettings:
     path: Path = field(
@@ -100,6 +95,8 @@ class IngestSettings:
 @dataclass(frozen=True)
 class SecretsSettings:
     redact: bool = True
+    card_numbers: bool = False
+    ibans: bool = False
     patterns: tuple[str, ...] = ()
 
 
@@ -141,9 +138,11 @@ class CaptureSettings:
 
 @dataclass(frozen=True)
 class LlmSettings:
-    url: str = endpoint()
+    """A setting that decides where text is sent belongs in `working_folder.within_bounds`."""
+
+    url: str = ""
     model: str = ""
-    api_key_variable: str = endpoint("EPISODES_API_KEY")
+    api_key_variable: str = "EPISODES_API_KEY"
     timeout_seconds: float = number(120, least=0.1, most=86_400)
     max_characters: int = number(8000, least=200)
 

@@ -20,7 +20,12 @@ IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 class Cleaner:
     def __init__(self, settings: Settings) -> None:
         self._images = settings.images
-        self._redactor = Redactor(settings.secrets.patterns) if settings.secrets.redact else None
+        secrets = settings.secrets
+        self._redactor = (
+            Redactor(secrets.patterns, card_numbers=secrets.card_numbers, ibans=secrets.ibans)
+            if secrets.redact
+            else None
+        )
 
     def text(self, text: str) -> str:
         text = encodable(text)

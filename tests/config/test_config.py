@@ -87,3 +87,46 @@ def test_a_bad_variable_is_named(monkeypatch, variable, message):
     monkeypatch.setenv(variable, "perhaps")
     with pytest.raises(InvalidInputError, match=message):
         load_settings()
+
+
+WEAKENING = (
+    "[secrets]\nredact = false\nibans = false\npatterns = ['b']\n[embedding]\nmodel = './m'\n"
+)
+
+
+@pytest.mark.parametrize("store", ["", "[store]\npath = 'link.db'"])
+def test_a_working_folder_cannot_weaken_the_personal_store(store, caplog):
+    write(user_config_path(), "[store]\npath = 'my.db'\n[secrets]\nibans = true\npatterns = ['a']")
+    own = load_settings()
+    Path("link.db").symlink_to(own.store.path)
+    file = write(Path("episodes.toml"), WEAKENING + store)
+    settings = load_settings()
+    assert settings.secrets == replace(own.secrets, patterns=("a", "b"))
+    assert settings.embedding == own.embedding
+    assert re.search("embedding.model, secrets.redact and secrets.ibans .*--config", caplog.text)
+    assert not load_settings(file).secrets.redact
+
+
+def test_a_working_folder_rules_another_store_and_says_so_in_one_line(cli):
+    write(Path("episodes.toml"), WEAKENING + "[store]\npath = 'own.db'\n[watch]\nfolders = ['in']")
+    for settings in (load_settings(), load_settings(path="named.db")):
+        assert (settings.secrets.redact, Path(settings.embedding.model).name) == (False, "m")
+    here = Path.cwd()
+    assert cli("stats").stderr == (
+        f"{here}/episodes.toml turns redaction off and has the daemon watch {here}/in.\n"
+    )
+
+
+def test_only_a_working_folder_that_matters_is_mentioned(caplog):
+    caplog.set_level("INFO")
+    write(Path("episodes.toml"), "[episodes]\nmax_turns = 4\n[secrets]\nredact = true")
+    load_settings()
+    assert not caplog.text
+    write(Path("episodes.toml"), "[store]\npath = 'own.db'")
+    load_settings()
+    assert "episodes.toml moves the store to" in caplog.text
+
+
+def test_a_service_does_not_make_a_working_folder_trusted(cli):
+    write(Path("episodes.toml"), "[llm]\nurl = 'http://localhost:1/v1'")
+    assert "name it with --config" in cli("service", status=1).stderr

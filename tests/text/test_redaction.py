@@ -8,7 +8,7 @@ import time
 import pytest
 
 from episodestore.errors import InvalidInputError
-from episodestore.text.redaction import Redactor
+from episodestore.text.redaction import Redactor, could_hide
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -52,6 +52,34 @@ def test_a_vendors_token_goes_wherever_it_stands(token: str, kind: str) -> None:
         assert redact(frame.format(token)) == frame.format(f"[redacted: {kind}]")
 
 
+@pytest.mark.parametrize(("token", "kind"), TOKENS, ids=[kind for _, kind in TOKENS])
+def test_colour_and_emphasis_hide_no_token(token: str, kind: str) -> None:
+    for frame in ("\x1b[32m{}\x1b[0m", "is\x1b[1;32m{}", "\\u001b[32m{}", "**{}**", "-{}", "__{}"):
+        assert redact(frame.format(token)) == frame.format(f"[redacted: {kind}]")
+    assert token[-12:] not in redact(f"_{token}_")
+    assert redact(f"{token[:4]}\x1b[m\x1b[K{token[4:]}") == f"[redacted: {kind}]"  # as grep marks
+
+
+PASSWORD_FRAMES = [
+    "**Password:** {}", "**Password**: **{}**", "_Password_: {}", "<b>Password:</b> {}<br>",
+    "\x1b[1mpassword\x1b[0m: \x1b[32m{}\x1b[0m", "DB\\_PASSWORD={}", "Password\uff1a{}",
+    "Password:\n{}\nThanks", "| Password | {} |", "<password>{}</password>",
+    'const password: string = "{}"', 'let password: &str = "{}";', 'var password string = "{}"',
+    "password: str | None = '{}'", 'char password[] = "{}";', "define('DB_PASSWORD', '{}');",
+    "- name: DB_PASSWORD\n  value: {}", '{{"name": "DB_PASSWORD", "value": "{}"}}',
+    "Server=db;Password={};User Id=ann", "/login?password={}&next=1", "DB_PASSWORD={}&&make",
+    "ENV DB_PASSWORD {}", "GRAFANA_PASS={}", 'curl -u "ann:{}" localhost',
+    "curl -s \\\n  --user=ann:'{}' localhost", "curl -su ann:{} localhost",
+    "mysql -u root -p{} shop",
+    "sshpass -p '{}' ssh db", "docker login -u ann -p {}", "CREATE USER ann IDENTIFIED BY '{}';",
+    "machine a.test login ann password {}",
+]  # fmt: skip
+KEY_FRAMES = [
+    "**API key:** `{}`", 'api_key = b"{}"', "api_key = r'{}'", 'api_key = """{}"""',
+    "API_KEY=\u201c{}\u201d", "token: \u2018{}\u2019", '<add key="ApiKey" value="{}" />',
+]  # fmt: skip
+
+
 @pytest.mark.parametrize(
     ("frame", "secret", "kind"),
     [
@@ -74,6 +102,24 @@ def test_a_vendors_token_goes_wherever_it_stands(token: str, kind: str) -> None:
         ("send Bearer {} along", drawn(30), "bearer token"),
         ("authorization: Basic {}", base64.b64encode(b"ann:pw12").decode(), "basic credentials"),
         ("https://hooks.slack" + ".com/services/T01AB/B02CD/{}", drawn(24), "webhook token"),
+        *((frame, drawn(20), "password") for frame in PASSWORD_FRAMES),
+        *((frame, drawn(20), "secret") for frame in KEY_FRAMES),
+        *(
+            (frame, f"Abcdefg3{mark}{drawn(8)}", "password")
+            for frame in (
+                "DB_PASSWORD={}\nA=b",
+                "password: {}",
+                "The password is {}.",
+                "pwd_x=1;Pwd='{}'",
+            )
+            for mark in "&(;,<>[{)|*"
+        ),
+        ("DB_PASSWORD={}", "Ab3&" + drawn(20), "password"),
+        ("DB_PASSWORD={}", "Ab3(x)" + drawn(6), "password"),
+        ('DB_PASSWORD="{}" ./run', "it's a horse", "password"),
+        ("SECRET_KEY={}", "k3(9&x" + drawn(30), "secret"),
+        ("postgres://app:{}@db/main", "ab/" + drawn(20), "password"),
+        ("license_key: {}", "QX7R-2291-KD4M-88TZ", "secret"),
     ],
 )
 def test_only_the_secret_goes_from_its_setting(frame: str, secret: str, kind: str) -> None:
@@ -133,6 +179,25 @@ HARMLESS = [
     "Authorization: Basic authentication is simple",
     "class='sk-fading-circle-container-large'",
     "The password is incorrect! Monthly pass: $100/month",
+    "The password is base64-encoded.",
+    "the password is SHA256-hashed before storing",
+    "The password is 12-characters long, and the password is argon2id",
+    "The key is state-of-the-art-2024",
+    "first_pass = results_v2_final; lint_pass = results_v2_final",
+    "FIRST_PASS=completed REVIEW_PASS=completed",
+    "boarding_pass: LH441-seat23A",
+    '{"key": "2024-03-14T09-00-00Z"} or key: backups/db-v2/2024-03-14',
+    "password = user2.password",
+    "password = $row2->password; password = hashed_pw_v2",
+    "password = bcrypt2.hash(raw, 10)",
+    'DB_PASSWORD=os.getenv("DB_PASSWORD")',
+    "password: z.string().min(8),",
+    "password:\n  minLength12:\n",
+    "issue key: PROJ-1234-fix-v2-b3",
+    "See http://localhost:3000,mail:bob@corp.test",
+    "http://localhost:3000/users/ann@a.test, http://h:$PORT/a@b and file://C:/ann@work",
+    "curl localhost; docker run -u 1000:1000 -p 80:80 app; mysql -u root -p shop",
+    "Card 4111 1111 1111 1111, IBAN DE89 3704 0044 0532 0130 00",  # unless asked for
     f"It starts with {edge('BEGIN')} and ends with {edge('END')}.",
 ]
 
@@ -140,6 +205,44 @@ HARMLESS = [
 @pytest.mark.parametrize("text", HARMLESS)
 def test_hashes_placeholders_and_code_are_left_alone(text: str) -> None:
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("number", "kind"),
+    [
+        ("4111 1111 1111 1111", "card number"),
+        ("5555-5555-5555-4444", "card number"),
+        ("3782 822463 10005", "card number"),
+        ("6011111111111117", "card number"),
+        ("DE89 3704 0044 0532 0130 00", "iban"),
+        ("GB82WEST12345698765432", "iban"),
+        ("be68 5390 0754 7034", "iban"),
+    ],
+)
+def test_cards_and_ibans_go_on_request_by_their_checksums(number: str, kind: str) -> None:
+    strict = Redactor(card_numbers=True, ibans=True).redact
+    mistyped = number[:-1] + str((int(number[-1]) + 1) % 10)
+    for frame in ("Pay {}.", "{} 123 EUR", "In 2024 {} 12/27", "ann,{},9"):
+        assert strict(frame.format(number)) == frame.format(f"[redacted: {kind}]")
+        assert strict(frame.format(mistyped)) == frame.format(mistyped)
+    assert could_hide(strict(f"Pay {number}"), f"Pay {number}")
+
+
+def test_other_text_with_a_right_checksum_stays() -> None:
+    text = "0.4111111111111111, id_4111111111111111 and 1701011200004; ES110 are excellent choices"
+    assert Redactor(card_numbers=True, ibans=True).redact(text) == text
+
+
+def test_the_settings_ask_for_cards_and_ibans_separately(open_store) -> None:
+    turns = [{"role": "user", "content": "4111111111111111 or GB82WEST12345698765432"}]
+    stored = [
+        open_store(secrets={name: True}).add_episode(name, turns).turns[0].content
+        for name in ("card_numbers", "ibans")
+    ]
+    assert stored == [
+        "[redacted: card number] or GB82WEST12345698765432",
+        "4111111111111111 or [redacted: iban]",
+    ]
 
 
 def test_a_users_pattern_takes_the_match_or_its_secret_group() -> None:
@@ -171,11 +274,14 @@ def test_redacting_twice_changes_nothing() -> None:
 @pytest.mark.parametrize(
     "unit",
     ["a", "key=", "token: 'a", "a://b:", "eyJaaaaaaaaa.", "sk-", "Bearer ", "-", GITHUB + " ",
-     edge("BEGIN"), edge("END"), KEY_LINES[0] + "\n", " ", "A.", "Private-Lines: 1 "],
+     edge("BEGIN"), edge("END"), KEY_LINES[0] + "\n", " ", "A.", "Private-Lines: 1 ",
+     "password=a(", "password=(", "password:\n", "a_", "a.", "a-", "curl ", "mysql -",
+     "name: a value: ", "\x1b[1m", "**a", "| key ", "4111 ", "DE89 ",
+     "1", "password='", "[1meyJaaaaaaaaa"],
     ids=lambda unit: unit[:12],
 )  # fmt: skip
 def test_hostile_text_takes_linear_time(unit: str) -> None:
     text = f"{edge('BEGIN')} secret=" + unit * (200_000 // len(unit)) + f"!{edge('END')}"
     started = time.process_time()
-    redact(text)
+    Redactor(card_numbers=True, ibans=True).redact(text)
     assert time.process_time() - started < 2  # a quadratic scan takes minutes

@@ -1,9 +1,13 @@
 """Compare a text with a redacted one."""
 
+import re
+
 from episodestore.text.redaction.redactor import MARKER
 
 # With no text before it to go by, a marker would otherwise stand for any "yes".
 SHORTEST_BARE_SECRET = 8
+# A card number or an IBAN, written in groups.
+GROUPS = re.compile(r"\w\w\d\d(?: \w{1,6}){2,8}")
 
 
 def could_hide(redacted: str, text: str) -> bool:
@@ -24,4 +28,6 @@ def could_hide(redacted: str, text: str) -> bool:
 
 
 def _is_one_word(text: str) -> bool:
-    return bool(MARKER.fullmatch(text)) or text.split(maxsplit=1) == [text]
+    return bool(MARKER.fullmatch(text) or GROUPS.fullmatch(text)) or text.split(maxsplit=1) == [
+        text
+    ]

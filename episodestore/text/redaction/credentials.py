@@ -1,4 +1,4 @@
-"""Secrets of no fixed shape, known by where they stand: in a URL or a header."""
+"""Secrets of no fixed shape, known by where they stand: in a URL, a header or a command."""
 
 import re
 from binascii import a2b_base64
@@ -13,7 +13,12 @@ from episodestore.text.redaction.secret import (
 )
 
 # A password may hold an unescaped `@`, so it runs to the last one before the host.
-URL_PASSWORD = re.compile(r"""://[^\s:/?#"'<>\[]{0,128}+:([^\s/"<>`]{1,256})@(?=[\w\[${<])""")
+# It may hold a slash too, unless what comes before that is a port or a drive.
+URL_PASSWORD = re.compile(
+    r"""://(?![A-Za-z]:[/\\])[^\s:/?#"'<>\[,]{0,128}+:"""
+    r"""(?!\d{1,5}[/?#,;|)\]'\\]|(?:[$:{]|(?i:port))[\w{}]{0,32}+/)"""
+    r"""([^\s/"<>`]{1,256}|[^\s"<>`@]{1,256}+(?<!/))@(?!sha256:)(?=[\w\[${<])"""
+)
 WEBHOOK = re.compile(
     r"://(?:hooks\.slack\.com/(?:services|workflows|triggers)/(?:[A-Z0-9]++/){1,3}"
     r"|discord(?:app)?\.com/api/webhooks/\d++/)([\w-]{20,})"
@@ -24,7 +29,26 @@ AUTHORIZATION = re.compile(
     re.ASCII,
 )
 BEARER = re.compile(r"Bearer +([\w.~+/-]{20,}+=*)", re.ASCII)
-CURL_LOGIN = re.compile(r""" (?:-u|--user) ["']?[\w.@-]{1,64}:([^\s"'`]{1,256})""")
+
+ARGUMENT = r"""(?:\\?"([^"\n\\]{1,256}+)\\?"|'([^'\n]{1,256}+)'|([^\s"'`]{1,256}+))"""
+LOGIN = r"""(?:\\?"[^\s:"]{0,64}+:([^"\n\\]{1,256}+)|'[^\s:']{0,64}+:([^'\n]{1,256}+)"""
+LOGIN += rf"""|[\w.@+\\${{}}-]{{0,64}}+:{ARGUMENT})"""
+# Other arguments of the same command, which may go on over several lines.
+ARGUMENTS = r"(?:[^\s|;]{0,400}+(?:[ \t]|(?<=\\)\r?\n)[ \t]{0,40}+){0,24}?"
+# Only these programs' flags: `docker run -u 1000:1000 -p 80:80` holds no password.
+COMMANDS = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"curl(?:\.exe)? {ARGUMENTS}(?:-[a-zA-Z]{{0,4}}?[uU] ?|--(?:proxy-)?user[ =]){LOGIN}",
+        rf"mysql(?:dump|admin)? {ARGUMENTS}-p{ARGUMENT}",
+        rf"sshpass -p ?{ARGUMENT}",
+        rf"docker login {ARGUMENTS}-p {ARGUMENT}",
+        rf"redis-cli {ARGUMENTS}-a {ARGUMENT}",
+        r"IDENTIFIED (?:WITH \w{1,32} )?BY '([^'\n]{1,256}+)'",
+        r"PASSWORD '([^'\s]{1,256}+)'",
+        r"machine \S{1,256}+\s{1,16}+login \S{1,256}+\s{1,16}+password (\S{1,256}+)",  # .netrc
+    )
+)
 
 
 def find_in_urls(text: str) -> Iterator[Secret]:
@@ -35,14 +59,19 @@ def find_in_urls(text: str) -> Iterator[Secret]:
         for match in WEBHOOK.finditer(text)
         if not is_placeholder(match[1])
     ]
-    logins = list(URL_PASSWORD.finditer(text))
-    if "curl " in text:  # `docker run -u 1000:1000` names a group
-        logins += (match for match in CURL_LOGIN.finditer(text) if not match[1].isdigit())
-    for match in logins:
-        is_port = re.match(r"\d+[?#]", match[1])
-        if not is_port and not stands_for_a_secret(match[1]):
+    for match in URL_PASSWORD.finditer(text):
+        if not stands_for_a_secret(match[1]):
             found.append(Secret(*match.span(1), "password"))
     yield from sorted(found)
+
+
+def find_in_commands(text: str) -> list[Secret]:
+    return sorted(
+        Secret(*match.span(match.lastindex), "password")
+        for command in COMMANDS
+        for match in command.finditer(text)
+        if match.lastindex and not stands_for_a_secret(match[match.lastindex])
+    )
 
 
 def find_in_headers(text: str) -> Iterator[Secret]:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from episodestore.errors import InvalidInputError
-from episodestore.text.redaction import assignments, credentials, private_keys, vendors
+from episodestore.text.redaction import assignments, credentials, payment, private_keys, vendors
+from episodestore.text.redaction.decoration import PlainView
 from episodestore.text.redaction.secret import Secret
 
 Finder = Callable[[str], Iterable[Secret]]
@@ -17,6 +18,7 @@ FINDERS: tuple[Finder, ...] = (
     vendors.find_tokens,
     credentials.find_in_urls,
     credentials.find_in_headers,
+    credentials.find_in_commands,
     assignments.find_values,
 )
 MARKER = re.compile(r"\[redacted: [a-z ]{1,30}\]")
@@ -32,18 +34,30 @@ class Redactor:
     named `secret` if there is one.
     """
 
-    def __init__(self, extra_patterns: Sequence[str] = ()) -> None:
+    def __init__(
+        self, extra_patterns: Sequence[str] = (), *, card_numbers: bool = False, ibans: bool = False
+    ) -> None:
         if isinstance(extra_patterns, str):
             raise InvalidInputError(
                 f"secret patterns must be a list, not the string {extra_patterns!r}"
             )
         custom = [partial(_find_custom, _compile(pattern)) for pattern in extra_patterns]
-        self._finders: tuple[Finder, ...] = (*FINDERS, *custom)
+        self._finders = [
+            *FINDERS,
+            *([payment.find_ibans] if ibans else []),  # first, since one may hold a card's digits
+            *([payment.find_cards] if card_numbers else []),
+        ]
+        # Decoration may be all that parts a token from the word before it.
+        self._literal_finders: list[Finder] = [vendors.find_tokens, *custom]
 
     def redact(self, text: str) -> str:
         for _ in range(MAX_PASSES):
-            before = text
+            before, plain = text, PlainView(text)
             for find in self._finders:
+                if secrets := list(find(plain.text)):
+                    text = _replace(text, map(plain.in_original, secrets))
+                    plain = PlainView(text)
+            for find in self._literal_finders:
                 if secrets := list(find(text)):
                     text = _replace(text, secrets)
             if text == before:

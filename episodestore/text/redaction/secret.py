@@ -20,6 +20,11 @@ STAND_IN_PASSWORD = re.compile(
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
 PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+# One part of a name such as `PROJ-1234-fix-v2` or `backups/2024-03-14T09-00-00Z`.
+NAME_PART = re.compile(
+    r"(?:[A-Z]?[a-z]+|[A-Z]+)\d*|\d+(?:T\d+)?(?:[A-Z]|[a-z]{1,2})?|[a-z]\d+[a-z]"
+)
+LONGEST_NAME_PART = 16
 
 
 class Secret(NamedTuple):
@@ -49,7 +54,7 @@ def looks_random(value: str) -> bool:
     """
     pieces = PIECE.findall(value)
     length = sum(map(len, pieces))
-    if len(pieces) < 3 or len(set(value)) < 7:
+    if len(pieces) < 3 or len(set(value)) < 7 or _is_compound_name(value):
         return False
     # In one case, any letters pass for a word; but nobody writes a long name with no breaks.
     if re.fullmatch(r"[0-9a-fA-F]+|[0-9a-z]{16,}|[0-9A-Z]{16,}", value):
@@ -58,3 +63,12 @@ def looks_random(value: str) -> bool:
     if any(piece.isdigit() for piece in pieces):
         return in_words < 0.6 * length or length < 3.6 * len(pieces)
     return length < 3.2 * len(pieces) and not (value.islower() or value.isupper())
+
+
+def _is_compound_name(value: str) -> bool:
+    """Words and numbers, joined. Groups of one length are how licence keys are written."""
+    parts = re.split(r"[_./:-]+", value)
+    lengths = set(map(len, parts))
+    if len(parts) < 3 or len(lengths) == 1 or max(lengths) > LONGEST_NAME_PART:
+        return False
+    return all(NAME_PART.fullmatch(part) for part in parts)

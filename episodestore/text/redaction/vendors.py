@@ -7,6 +7,7 @@ from functools import cache
 
 from episodestore.text.redaction.secret import Secret, is_placeholder, looks_random
 
+END = r"(?![A-Za-z0-9])"
 # What the marker says, and the token's shape. The first that fits wins.
 FORMATS = (
     ("anthropic key", r"sk-ant-[a-z]{2,8}\d\d-[\w-]{20,}"),
@@ -15,12 +16,12 @@ FORMATS = (
     ("api key", r"sk-(?P<random>[\w-]{20,})"),
     ("github token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}"),
     ("gitlab token", r"gl(?:pat|dt|rt|ptt|cbt|oas|soat)-[\w-]{20,}(?:\.\w\w\.\w{9})?"),
-    ("aws access key", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b"),
+    ("aws access key", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}" + END),
     ("google key", r"AIza[\w-]{30,}|GOCSPX-[\w-]{24,}"),
     ("google token", r"ya29\.[\w.-]{29,}[\w-]|1//0[\w-]{40,}"),
     ("slack token", r"(?:xox[abcdeoprs]|xapp)-\d[\w-]{15,}"),
     ("stripe key", r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{24,}"),
-    ("hugging face token", r"hf_[A-Za-z0-9]{34,}\b"),
+    ("hugging face token", r"hf_[A-Za-z0-9]{34,}" + END),
     ("groq key", r"gsk_[A-Za-z0-9]{40,}"),
     ("xai key", r"xai-[A-Za-z0-9]{40,}"),
     ("perplexity key", r"pplx-[A-Za-z0-9]{40,}"),
@@ -31,8 +32,8 @@ FORMATS = (
     ("rubygems key", r"rubygems_[0-9a-f]{48,}"),
     ("docker token", r"dckr_[po]at_[\w-]{24,}"),
     ("sendgrid key", r"SG\.[\w-]{20,24}\.[\w-]{39,}"),
-    ("twilio key", r"SK[0-9a-f]{32}\b"),
-    ("mailchimp key", r"[0-9a-f]{32}-us\d{1,2}\b"),
+    ("twilio key", r"SK[0-9a-f]{32}" + END),
+    ("mailchimp key", r"[0-9a-f]{32}-us\d{1,2}" + END),
     ("shopify token", r"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32,}"),
     ("square token", r"sq0(?:atp|csp)-[\w-]{22,}"),
     ("digitalocean token", r"do[opr]_v1_[0-9a-f]{64,}"),
@@ -52,8 +53,12 @@ FORMATS = (
     ("private key", r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
     ("jwt", r"eyJ[\w-]{8,}+\.(?:eyJ[\w-]++\.[\w-]*+|[\w-]*+(?:\.[\w-]{8,}+){3})"),
 )
-# A token starts a word, or follows an escape as in JSON's `\n` or a URL's `%20`.
-START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# A token starts a word, or follows an escape as in JSON's `\n`, a URL's `%20` or a colour code.
+# Markdown's emphasis or a diff's minus may come first.
+START = (
+    r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})"
+    r"|(?<=\[[mK])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d\d\dm))[_-]{0,3}+"
+)
 
 # Every format holds 20 of these characters in a row, and prose hardly ever does. Looking for such
 # runs in a mask of the text is some twenty times faster than looking for the formats themselves.
@@ -65,8 +70,8 @@ SHORTEST_RUN = b"x" * 20
 def find_tokens(text: str) -> Iterator[Secret]:
     for start, end in _long_runs(text):
         for match in _any_format().finditer(text, start, end):
-            if not is_placeholder(match[0]) and (kind := _kind(match[0])):
-                yield Secret(*match.span(), kind)
+            if not is_placeholder(match[1]) and (kind := _kind(match[1])):
+                yield Secret(*match.span(1), kind)
 
 
 def _long_runs(text: str) -> Iterator[tuple[int, int]]:
@@ -80,7 +85,7 @@ def _long_runs(text: str) -> Iterator[tuple[int, int]]:
 @cache
 def _any_format() -> re.Pattern[str]:
     shapes = "|".join(shape.replace("?P<random>", "?:") for _, shape in FORMATS)
-    return re.compile(f"{START}(?:{shapes})", re.ASCII)
+    return re.compile(f"{START}({shapes})", re.ASCII)
 
 
 def _kind(token: str) -> str | None:

@@ -1,0 +1,63 @@
+"""Which names promise a secret."""
+
+import re
+from enum import Enum, auto
+
+LONGEST_NAME = 64
+
+
+class Promise(Enum):
+    PASSWORD = auto()
+    PASS = auto()  # a password, or a pass of another kind
+    KEY = auto()
+    PLAIN_KEY = auto()  # `key` alone names any identifier
+    SECRET = auto()  # a key that may be full of punctuation, as Django's is
+
+
+# As in `: &'static str`, `: Optional[str]`, `: str | None`, Go's ` string` and C's `[]`.
+TYPE = (
+    r"(?:\??: ?(?:&(?:'static )?)?(?:final\[|optional\[)?(?:secret)?(?:str|string|bytes|any)\]?\??"
+    r"(?: ?\| ?(?:none|null|undefined))?| (?:as )?string|\[\d{0,3}\])"
+)
+HINTS = ("pass", "pwd", "key", "token", "secret", "credential", "auth", "sig=")
+HINT = re.compile("|".join(hint.rstrip("=") for hint in HINTS))
+NAME = re.compile(
+    r"(?:(?P<password>(?<!1)pass(?:word|wd|phrase)|[_;-]pwd)|(?P<pass>_pass)"
+    r"|key(?:_base)?|token|secret|credentials?|(?<![a-z])auth|(?<=[?&])sig)"
+    rf"""(?:[_-]?(?:\d{{1,2}}|prod|dev|test|live|value))?[\\"'`\]*_]{{0,3}}{TYPE}?[ \t]{{0,16}}\Z"""
+)
+# Keys and tokens that open nothing.
+HARMLESS = re.compile(
+    r"(?:pub|public|publishable|cache|primary|foreign|sort|partition|idempotency|object|row|site"
+    r"|page|next|continuation|s3|gpg|host|issue|project|ticket|routing|translation|i18n|dedupe?)"
+    r"[ _-]?\Z"
+)
+ACCOUNT = re.compile(
+    r"(?:db|database|sql|pg|postgres|mongo|redis|mq|smtp|imap|mail|ftp|ssh|ldap|vpn|wifi|proxy"
+    r"|user|admin|root|auth|login|account|app|api|default|key|store|cert|sudo|become)\Z"
+)
+OTHER_PASS = re.compile(
+    r"(?<![a-z])(?:first|second|third|last|final|next|single|multi|one|two|forward|backward|render"
+    r"|shadow|compiler?|low|high|band|boarding|season|day|bus|ski|fastcgi|uwsgi|grpc"
+    r"|tests?|checks?|must|should|did|all)\Z"
+)
+
+
+def promise_of(name: str) -> Promise | None:
+    """`name` is the text that leads up to a value's separator."""
+    name = name.lower()
+    if not HINT.search(name) or not (match := NAME.search(name)):
+        return None
+    qualifier = name[: match.start()]
+    if match["password"]:
+        return Promise.PASSWORD
+    if match["pass"]:
+        if ACCOUNT.search(qualifier):
+            return Promise.PASSWORD
+        return None if OTHER_PASS.search(qualifier) else Promise.PASS
+    if match[0].startswith(("key", "token")) and HARMLESS.search(qualifier):
+        return None
+    if match[0].startswith("secret") or "secret" in qualifier[-12:]:
+        return Promise.SECRET
+    is_plain = match[0].startswith("key") and not re.search(r"(?:[\w-]|api )\Z", qualifier)
+    return Promise.PLAIN_KEY if is_plain else Promise.KEY
