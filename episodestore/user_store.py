@@ -84,7 +84,7 @@ class UserStore:
         """Import a file, an archive or a folder. What cannot be read is listed in the report."""
         project = arguments.optional_text(project, "project")
         tally = Tally()
-        sources = importing.find_sources(self._core.settings, path, self._user_id, project, tally)
+        sources = importing.find_sources(self._core, path, self._user_id, project, tally)
         importing.import_all(self._core, sources, tally)
         pending.finish_user(self._core, self._user_id)
         return tally.report()

@@ -11,13 +11,14 @@ from episodestore.basics import arguments
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.ingest.file_import import FileImport
-from episodestore.ingest.sources import OfferedFile, files_under, owner_by_place
+from episodestore.ingest.sources import OfferedFile, files_under, is_anothers
 from episodestore.ingest.tally import Tally
 from episodestore.records import FileNote
+from episodestore.storage.sources import watched_folders
 
 
 def find_sources(
-    settings: Settings, path: object, user_id: str, project: str | None, tally: Tally
+    core: Core, path: object, user_id: str, project: str | None, tally: Tally
 ) -> list[OfferedFile]:
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise arguments.wrong("path", "the path of a file or a folder", path)
@@ -28,12 +29,13 @@ def find_sources(
         return []
     if not top.is_dir():
         return [OfferedFile(top, user_id, project)]
-    inboxes = [folder.path.resolve() for folder in settings.watch.folders]
+    with core.database.reading() as db:
+        watched = [folder for folder, _ in watched_folders.listed(db)]
+    watched += (replace(each, path=each.path.resolve()) for each in core.settings.watch.folders)
     sources = []
     for file in files_under(top):
         source = OfferedFile(file, user_id, project, top)
-        owners = {owner_by_place(file, inbox) for inbox in inboxes if inbox in file.parents}
-        if owners - {None, user_id}:
+        if is_anothers(source, watched, core.settings.store.default_user):
             tally.files["skipped"] += 1
             tally.skipped.append(FileNote(source.name, "it lies in another user's folder"))
         else:

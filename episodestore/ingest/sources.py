@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -59,6 +59,19 @@ def source_in(folder: Folder, path: Path) -> OfferedFile:
         root = folder.path.joinpath(*path.relative_to(folder.path).parts[:2])
         return OfferedFile(path, owner, folder.project or None, root)
     return OfferedFile(path, folder.user, folder.project or None, folder.path)
+
+
+def is_anothers(source: OfferedFile, watched: Sequence[Folder], default_user: str) -> bool:
+    """Whether the daemon would give this file to another user, and not just for want of one."""
+    for path in {source.path, Path(os.path.realpath(source.path))}:
+        around = [folder for folder in watched if folder.path in path.parents]
+        owners = {owner for folder in around if (owner := owner_by_place(path, folder.path))}
+        if around and not owners:
+            innermost = max(around, key=lambda folder: len(folder.path.parts))
+            owners = {innermost.user} - {"", default_user}
+        if owners - {source.user_id}:
+            return True
+    return False
 
 
 def is_store_file(path: Path, store: Path) -> bool:

@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -54,24 +55,20 @@ def ingest(
             )
         _stream(target, session, project, as_json)
         return
-    tally = Tally()
-    sources = [
-        source
-        for path in paths
-        for source in importing.find_sources(target.settings, path, target.user_id, project, tally)
-    ]
-    if replace:
-        _fail_on_errors(tally.report())
+    tally, user_id = Tally(), target.user_id
+    with importing.rehearsal(target.settings) if dry_run else nullcontext(target.core) as core:
+        sources = [
+            source
+            for path in paths
+            for source in importing.find_sources(core, path, user_id, project, tally)
+        ]
+        if replace:
+            _fail_on_errors(tally.report())
+            _remove_earlier_import(core, user_id, sources, ask=not (yes or dry_run))
+        _read(core, sources, tally)
     if dry_run:
-        with importing.rehearsal(target.settings) as copy:
-            if replace:
-                _remove_earlier_import(copy, target.user_id, sources, ask=False)
-            _read(copy, sources, tally)
         tell("This was a dry run: nothing was written.")
     else:
-        if replace:
-            _remove_earlier_import(target.core, target.user_id, sources, ask=not yes)
-        _read(target.core, sources, tally)
         for _ in capture.catch_up(target.core):
             pass
         finish_with_progress(target.core)
