@@ -1,5 +1,6 @@
 """Times are aware datetimes in Python, whole milliseconds in the file, and ISO text outside."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from numbers import Real
@@ -12,6 +13,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 DAY_MS = 86_400_000
 FOREVER_MS = 1 << 60
+# Too long for a date such as 20240314. Python would read 1701011200000 as a day in the year 1701.
+EPOCH_TEXT = re.compile(r"\d{9,}(?:\.\d+)?")
 
 
 def now() -> datetime:
@@ -44,7 +47,10 @@ def day(moment: datetime, zone: tzinfo) -> str:
 def parse_time(value: object, zone: tzinfo, name: str) -> datetime:
     """Read a caller's datetime, date, ISO text or epoch seconds; `name` goes into the error."""
     try:
-        moment = datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
+        moment = value
+        if isinstance(value, str):
+            text = value.strip()
+            moment = float(text) if EPOCH_TEXT.fullmatch(text) else datetime.fromisoformat(text)
         if isinstance(moment, Real) and not isinstance(moment, bool):
             return datetime.fromtimestamp(float(moment), UTC)
         if isinstance(moment, date):

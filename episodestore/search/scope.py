@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import apsw
 
+from episodestore.search.any_case import patterns_for
 from episodestore.search.statement import Statement, renamed, section
 from episodestore.storage import users
 
@@ -27,7 +28,10 @@ class Scope:
     @classmethod
     def of(cls, user_key: int, filters: dict[str, Any]) -> Self:
         names = tuple(name for name in filters if name != "until")
-        return cls(names, filters | {"user": user_key})
+        values = filters | {"user": user_key}
+        for name in filters.keys() & {"speaker", "mentions"}:
+            values |= patterns_for(name, filters[name])
+        return cls(names, values)
 
     def within_period(self, since: int, until: int) -> Self:
         since = max(since, self.values.get("since", since))

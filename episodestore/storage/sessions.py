@@ -153,8 +153,8 @@ def set_source(db: apsw.Connection, key: int, source: str | None, parent_id: str
 
 def merge_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:
     old = row(db, key).metadata
-    if (merged := {**old, **metadata}) != old:
-        as_json = json.dumps(merged, ensure_ascii=False)
+    as_json = json.dumps({**old, **metadata}, ensure_ascii=False)
+    if as_json != json.dumps(old, ensure_ascii=False):  # in Python, 0 equals False
         db.execute("UPDATE stored_sessions SET metadata = ? WHERE key = ?", (as_json, key))
 
 

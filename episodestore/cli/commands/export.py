@@ -1,4 +1,5 @@
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -39,11 +40,12 @@ def export(
     format = format or BY_SUFFIX.get(output.suffix.lower() if output else "", "json")
     choice = exporting.Choice.checked(target.settings, session, project, since, until)
     user_id = exporting_user(target.core, session, target.named_user)
-    pieces = exporting.export(target.core, user_id, choice, format, raw)
-    if output:
-        write_file(output, pieces, target.settings.store.path)
-        tell(f"Wrote {output}")
-    elif sys.stdout.isatty():
-        sys.stdout.writelines(map(printable, pieces))
-    else:
-        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+    # A write that fails must end the reading now, while the store is still open.
+    with closing(exporting.export(target.core, user_id, choice, format, raw)) as pieces:
+        if output:
+            write_file(output, pieces, target.settings.store.path)
+            tell(f"Wrote {output}")
+        elif sys.stdout.isatty():
+            sys.stdout.writelines(map(printable, pieces))
+        else:
+            sys.stdout.buffer.writelines(piece.encode() for piece in pieces)

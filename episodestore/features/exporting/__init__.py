@@ -1,6 +1,6 @@
 """Choose the sessions to export, and read them from one consistent view of the file."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Self
 
 import apsw
@@ -31,7 +31,9 @@ class Choice(selection.Selection):
         )
 
 
-def export(core: Core, user_id: str, choice: Choice, format: object, raw: object) -> Iterator[str]:
+def export(
+    core: Core, user_id: str, choice: Choice, format: object, raw: object
+) -> Generator[str, None, None]:
     chosen_format, is_raw = arguments.one_of(format, "format", FORMATS), arguments.flag(raw, "raw")
     with core.reading_as(user_id) as (db, user_key):
         keys = selection.session_keys(db, user_key, choice)

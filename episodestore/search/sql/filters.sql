@@ -30,12 +30,13 @@ AND (e.earliest_at >= :since OR e.latest_at < :until OR EXISTS (
       AND t.created_at >= :since AND t.created_at < :until))
 
 -- name: speaker
--- A name, or a role.
+-- A name, or a role. NOCASE knows only ASCII; the patterns spell each letter in every case.
 EXISTS (
     SELECT 1 FROM stored_turns t
     WHERE t.session_key = e.session_key
       AND t.position BETWEEN e.first_position AND e.last_position
-      AND (t.name = :speaker COLLATE NOCASE OR t.role = :speaker COLLATE NOCASE))
+      AND (t.name = :speaker COLLATE NOCASE OR t.role = :speaker COLLATE NOCASE
+           OR t.name GLOB :speaker_nfc OR t.name GLOB :speaker_nfd))
 
 -- name: metadata
 -- Each wanted key is equal in the episode's metadata or, where that lacks it, in the session's.
@@ -57,4 +58,5 @@ EXISTS (
     SELECT 1 FROM (SELECT value FROM json_each(e.mentions) UNION ALL
                    SELECT value FROM json_each(e.keywords))
     WHERE value = :mentions COLLATE NOCASE
-       OR substr(value, -length(:mentions) - 1) = '/' || :mentions COLLATE NOCASE)
+       OR substr(value, -length(:mentions) - 1) = '/' || :mentions COLLATE NOCASE
+       OR '/' || value GLOB '*/' || :mentions_nfc OR '/' || value GLOB '*/' || :mentions_nfd)

@@ -34,7 +34,7 @@ def parse_period(text: str, now: datetime, zone: tzinfo, day_first: bool | None 
     `until` always its end.
     """
     text = text.strip()
-    if re.match(r"\d{4}-?\d\d-?\d\d", text):
+    if re.match(r"\d{4}-?\d\d-?\d\d(?!\d)", text):
         with suppress(ValueError, OverflowError):
             instant = _local(datetime.fromisoformat(text), zone)
             return Period(instant, instant)
