@@ -129,4 +129,5 @@ def test_only_a_working_folder_that_matters_is_mentioned(caplog):
 
 def test_a_service_does_not_make_a_working_folder_trusted(cli):
     write(Path("episodes.toml"), "[llm]\nurl = 'http://localhost:1/v1'")
-    assert "name it with --config" in cli("service", status=1).stderr
+    done = cli("service", "install", "--print", status=1)
+    assert "name it with --config" in done.stderr
