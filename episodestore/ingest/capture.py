@@ -15,8 +15,8 @@ from episodestore.ingest import hook_notes
 from episodestore.ingest.file_import import FileImport, read_options
 from episodestore.ingest.sources import OfferedFile, signature_of
 from episodestore.ingest.tally import Tally
-from episodestore.readers.building import project_of
 from episodestore.readers.interface import PassedOver
+from episodestore.readers.projects import project_of
 from episodestore.storage import sessions
 from episodestore.storage.sources import files, hooked_transcripts
 from episodestore.storage.sources.hooked_transcripts import Transcript

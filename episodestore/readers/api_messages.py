@@ -2,12 +2,24 @@
 
 import html
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime
 
 from episodestore.basics.conversations import Message
 from episodestore.readers import building, dates
 from episodestore.readers.interface import ReadOptions
-from episodestore.readers.values import Record, label_of, list_of, record_of, records_of, text_of
+from episodestore.readers.values import (
+    Record,
+    label_of,
+    list_of,
+    parse_json,
+    record_of,
+    records_of,
+    text_of,
+)
+from episodestore.readers.work import Work, trace
+from episodestore.readers.work.endings import answers_in
 
 _SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
 _CONTENT_KEYS = ("content", "value", "text", "message", "parts", "body", "utterance")
@@ -63,19 +75,77 @@ def parse(record: Record, *, verbatim: bool = False) -> Message:
     )
 
 
-def messages_of(record: Record, options: ReadOptions) -> list[Message]:
-    """What an import keeps: what was said, tidied, and a trace of each tool that was called."""
-    record = _flattened(record)
-    message = parse(record)
-    if message.role in ("system", "tool"):
-        return []
+class MessageList:
+    """What an import keeps of a list of messages: what was said, tidied, and what tools did.
+
+    `identify` makes an id for a turn that has none.
+    """
+
+    def __init__(
+        self,
+        messages: list[Message],
+        options: ReadOptions,
+        identify: Callable[[Message], str | None] = lambda message: None,
+    ) -> None:
+        self._messages = messages
+        self._options = options
+        self._identify = identify
+        self.work = Work(messages, options, one_turn_a_call=True)
+
+    def add(self, record: Record) -> None:
+        record = _flattened(record)
+        message, time = parse(record), time_of(record, self._options)
+        blocks = building.blocks_of(_content(record))
+        if message.role == "tool":
+            key = label_of(record.get("tool_call_id"), record.get("name"))
+            self._end_call(key, message.content, record.get("status") == "error" or None)
+        if message.role in ("system", "tool"):
+            return
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                output = building.text_in(block.get("content"))
+                failed = bool(block.get("is_error")) or None
+                self._end_call(label_of(block.get("tool_use_id")), output, failed)
+        for turn in _spoken(record, message, time):
+            self._messages.append(replace(turn, id=turn.id or self._identify(turn)))
+        if self.goes_on_at(record):
+            self.work.stop_waiting()
+        for call in _calls(record, blocks):
+            named = record_of(call.get("function")) or call
+            tool = named.get("name")
+            arguments = named.get("input") or named.get("arguments") or named.get("args")
+            for brief in trace(tool, arguments, id=None, timestamp=time):
+                key = label_of(call.get("id"), tool)
+                self.work.call(tool, arguments, id=self._identify(brief), timestamp=time, key=key)
+
+    @staticmethod
+    def goes_on_at(record: Record) -> bool:
+        """Once the model speaks again, all results of its calls are in."""
+        speaker = _speaker(_flattened(record)) or ""
+        return building.ROLES.get(speaker.lower()) == "assistant"
+
+    def _end_call(self, key: str | None, output: str, failed: bool | None) -> None:
+        if self.work.is_question(key) and not failed:
+            self.work.reply(key, answers_in(parse_json(output)) or output, timestamp=None)
+        else:
+            self.work.result(key, output, failed=failed)
+
+
+def messages_of(records: Iterable[Record], options: ReadOptions) -> list[Message]:
+    messages: list[Message] = []
+    listed = MessageList(messages, options)
+    for record in records:
+        listed.add(record)
+    return messages
+
+
+def _spoken(record: Record, message: Message, time: datetime | None) -> list[Message]:
     text = message.content
     if "value" in record and text.startswith(("<div", "<p>")):
         text = _without_html(text)
     if message.role == "assistant" and (reasoning := _REASONING.match(text)):
         text = text[reasoning.end() :]
-    time = time_of(record, options)
-    said = building.said(
+    return building.said(
         message.role,
         text,
         name=message.name,
@@ -83,26 +153,15 @@ def messages_of(record: Record, options: ReadOptions) -> list[Message]:
         timestamp=time,
         pictures=message.pictures,
     )
-    return said + _traces(record, time)
 
 
 def _content(record: Record) -> object:
     return next((record[key] for key in _CONTENT_KEYS if record.get(key)), None)
 
 
-def _traces(record: Record, time: datetime | None) -> list[Message]:
-    messages = []
-    calls = [
-        block for block in building.blocks_of(_content(record)) if block.get("type") == "tool_use"
-    ]
-    calls = (
-        calls or records_of(record.get("tool_calls")) or [record_of(record.get("function_call"))]
-    )
-    for call in calls:
-        call = record_of(call.get("function")) or call
-        arguments = call.get("input") or call.get("arguments") or call.get("args")
-        messages += building.trace(call.get("name"), arguments, id=None, timestamp=time)
-    return messages
+def _calls(record: Record, blocks: list[Record]) -> list[Record]:
+    uses = [block for block in blocks if block.get("type") == "tool_use"]
+    return uses or records_of(record.get("tool_calls")) or [record_of(record.get("function_call"))]
 
 
 def time_of(record: Record, options: ReadOptions) -> datetime | None:

@@ -4,11 +4,10 @@ import base64
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from pathlib import PureWindowsPath
 
 from episodestore.basics.conversations import Message, Picture, Role
 from episodestore.readers.interface import RECALLED_TAG
-from episodestore.readers.values import Record, label_of, parse_json, record_of, text_of
+from episodestore.readers.values import Record, record_of, text_of
 
 _ROLE_WORDS: dict[Role, str] = {
     "user": "user human you me prompter",
@@ -23,22 +22,16 @@ ROLES: dict[str, Role] = {
 TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", "audio_transcription")
 _DATA_URL = re.compile(r"data:([\w.+-]+)/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
 _INLINE_DATA = re.compile(rf"!\[([^\[\]\n]{{0,200}})\]\({_DATA_URL.pattern}\)|{_DATA_URL.pattern}")
-# As we write it, wherever a caller has put it: inside a sentence, or escaped as a tool's JSON.
+# As we write it, wherever it has been put: inside a sentence, or escaped as JSON, XML or Markdown.
+_LESS, _MORE = (
+    rf"(?:\\?{sign}|&(?:amp;){{0,3}}(?:{name}|#{ord(sign)}|#x{ord(sign):x});|\\{{1,8}}u00{ord(sign):x})"
+    for sign, name in (("<", "lt"), (">", "gt"))
+)
+_OPENS, _CLOSES = (f"{_LESS}{slash}{RECALLED_TAG}{_MORE}" for slash in ("", r"\\{0,8}/"))
 _RECALLED = re.compile(
-    rf"<{RECALLED_TAG}>(?:\n|\\n)(?:[^<]|<(?!/?{RECALLED_TAG}>))*+</{RECALLED_TAG}>"
+    rf"(?is){_OPENS}(?:[\r\n]|\\{{1,8}}[rn]|&#(?:10|xa);)(?:(?!{_OPENS}|{_CLOSES}).)*+{_CLOSES}"
 )
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
-_TARGET_KEYS = (
-    "file_path notebook_path absolute_path command cmd pattern query url path dir_path filename "
-    "description skill title"
-)
-_PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
-# Some agents leave the server's name out of a tool's.
-_OWN_TOOL = re.compile(
-    r"(?i)episode[-_]?store|(^|__|\.)(store_conversation(_checkpoint)?|search_conversations"
-    r"|get_conversation_statistics|read_episode|list_recent_episodes)$"
-)
-_TRACE_LENGTH = 200
 _TITLE_LENGTH = 80
 
 
@@ -112,34 +105,6 @@ def decoded_picture(encoded: object, caption: str | None = None) -> list[Picture
     return [Picture(data, caption)] if data else []
 
 
-def trace(
-    tool: object, arguments: object, *, id: str | None, timestamp: datetime | None
-) -> list[Message]:
-    """What an agent did, in a line: the tool, and its file or command."""
-    name = label_of(tool)
-    # Searches of this memory would otherwise be found by the next search for the same words.
-    if not name or _OWN_TOOL.search(name):
-        return []
-    # Later lines of a command are mostly the text of a file that it writes.
-    first_line = _target(arguments).replace("\\\n", " ").strip().partition("\n")[0]
-    line = " ".join(f"{name} {first_line}".split())
-    return said("tool", shortened(line, _TRACE_LENGTH), id=id, timestamp=timestamp)
-
-
-def _target(arguments: object) -> str:
-    if isinstance(arguments, str):
-        parsed = parse_json(arguments)
-        arguments = parsed if isinstance(parsed, dict) else {"command": arguments}
-    for key in _TARGET_KEYS.split():
-        value = record_of(arguments).get(key)
-        if isinstance(value, list):
-            words = [text_of(word) for word in value]
-            value = " ".join(words[2:] if words[1:2] in (["-lc"], ["-c"]) else words)
-        if text := text_of(value):
-            return " ".join(_PATCHED_FILE.findall(text)) or text
-    return " ".join(_PATCHED_FILE.findall(text_of(record_of(arguments).get("input"))))
-
-
 def shortened(line: str, length: int) -> str:
     """Cut between words only: half of a key would slip past the patterns that hide secrets."""
     if len(line) <= length:
@@ -155,26 +120,23 @@ def opening_words(messages: Iterable[Message]) -> str | None:
     return None
 
 
-def project_of(working_folder: str | None) -> str | None:
-    # The Windows flavour takes both kinds of slash, and transcripts travel between systems.
-    return PureWindowsPath(working_folder or "").name or None
-
-
 def without_recalled(text: str) -> str:
     """What this memory handed to a model is in it already."""
+    if RECALLED_TAG not in text:
+        return text
     return without_spans(_RECALLED.sub("", text), [RECALLED_TAG])
 
 
 def without_spans(text: str, tags: Iterable[str]) -> str:
-    """Remove injected `<tag>…</tag>` spans, but not tags that a sentence merely mentions.
+    """Remove injected `<tag …>…</tag>` spans, but not tags that a sentence merely mentions.
 
     A span is injected if it begins a line, or ends one.
     """
     for tag in tags:
         kept, position = [], 0
-        opening, closing = f"<{tag}>", f"</{tag}>"
+        closing = f"</{tag}>"
         while (end := text.find(closing, position)) >= 0:
-            start = _span_start(text, opening, position, end)
+            start = _span_start(text, tag, position, end)
             end += len(closing)
             begins_line = start == 0 or text[start - 1] in "\n>"
             ends_line = text[end : end + 1] in ("", "\n", "\r", "<")
@@ -186,9 +148,11 @@ def without_spans(text: str, tags: Iterable[str]) -> str:
     return text
 
 
-def _span_start(text: str, opening: str, position: int, end: int) -> int:
+def _span_start(text: str, tag: str, position: int, end: int) -> int:
     """Prefer an opening that begins a line, as a mention may lie before it or inside the span."""
-    if text.startswith(opening, position):
-        return position
-    at_line_start = text.find(f"\n{opening}", position, end)
-    return at_line_start + 1 if at_line_start >= 0 else text.rfind(opening, position, end)
+    start = -1
+    for opening in re.compile(rf"<{re.escape(tag)}[\s>]").finditer(text, position, end):
+        start = opening.start()
+        if start == position or text[start - 1] == "\n":
+            break
+    return start

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from episodestore.readers import limits
 from episodestore.readers.json_stream import EACH, outline, stream_values, values_in
-from episodestore.readers.values import Record, parse_json, records_of
+from episodestore.readers.values import Record, parse_json, records_of, values_on
 
 # Up to this size the standard parser is quicker, and it also takes NaN and raw control characters.
 SMALL_DOCUMENT = 8 * limits.MB
@@ -44,9 +44,11 @@ class JsonFile:
                 return
             while line := stream.readline(limits.UNIT_BYTES):
                 check_line(len(line))
-                if line.strip():
-                    value = parse_json(line)
-                    yield from values_in(value, path) if value is not None else [None]
+                found, is_sound = values_on(line)
+                for value in found:
+                    yield from values_in(value, path)
+                if not is_sound:
+                    yield None
 
     @property
     def records_path(self) -> tuple[str, ...]:
@@ -66,8 +68,9 @@ def inspect_json(open_text: OpenText, head: str) -> JsonFile | None:
         return None
     with open_text() as stream:
         lines = _first_lines(stream)
-    values = [parse_json(line) for line in lines]
-    sound = [value for value in values if isinstance(value, dict | list)]
+    by_line = [found if is_sound else [] for found, is_sound in map(values_on, lines)]
+    values = [found[0] if found else None for found in by_line]
+    sound = [value for found in by_line for value in found if isinstance(value, dict | list)]
     if values and (isinstance(values[0], dict) or len(sound) == len(lines) > 1):
         return JsonFile(open_text, sound, by_line=True)
     if _is_log_with_damaged_start(lines, values):

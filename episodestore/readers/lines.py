@@ -8,7 +8,7 @@ from episodestore.readers import decoding, limits
 from episodestore.readers.interface import Bookmark, Notice
 from episodestore.readers.json_file import check_line
 from episodestore.readers.source import Source
-from episodestore.readers.values import Record, parse_json, record_of
+from episodestore.readers.values import Record, record_of, values_on
 
 CHUNK_MESSAGES = 500
 CHUNK_BYTES = 2 * limits.MB
@@ -53,15 +53,19 @@ class Lines:
         # The end of the last whole line before the value in hand, or at the end, in the file.
         self.offset: int = saved.get("offset", 0)
         self.unterminated = False
+        # Whether the value in hand shares its line with others, and whether it follows one.
+        self.is_shared = self.is_mid_line = False
 
     def __iter__(self) -> Iterator[Any]:
         for line, size in self._raw_lines():
             check_line(size)
             self.unterminated = not line.endswith("\n")
-            value = parse_json(line)
-            if value is not None:
+            values, is_sound = values_on(line)
+            self.is_shared = len(values) > 1 or not is_sound
+            for place, value in enumerate(values):
+                self.is_mid_line = place > 0
                 yield value
-            elif line.strip() and not self.unterminated:
+            if not is_sound and not self.unterminated:
                 self._bad += 1
             if self.unterminated:
                 return  # whatever is appended meanwhile is the rest of this line

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import lines as jsonl
-from episodestore.readers.building import opening_words, project_of
+from episodestore.readers.building import opening_words
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding, Notice
+from episodestore.readers.projects import project_of
 from episodestore.readers.source import Source
 from episodestore.readers.values import Record, digest, label_of, looks_unique
 
@@ -24,6 +25,7 @@ class Log(ABC):
         self.state = state
         self.messages: list[Message] = []
         self.title: str | None = None
+        self.is_on_shared_line = False
 
     @abstractmethod
     def feed(self, record: Record) -> None:
@@ -53,7 +55,9 @@ class Log(ABC):
         A reading that starts at a bookmark cannot count how often "yes" was said before it.
         """
         link = digest(self.state.get("chain"), message.role, message.name, message.content)
-        self.state["chain"] = link
+        # Format 1 left out records that share a line, and the later ids must stay as it had them.
+        if not self.is_on_shared_line:
+            self.state["chain"] = link
         return link
 
     def agent_conversation(self, format: str, messages: list[Message]) -> Conversation:
@@ -64,7 +68,7 @@ class Log(ABC):
             id=self.state.get("id"),
             id_is_unique=looks_unique(self.state.get("id")),
             may_copy_history=True,
-            project=project_of(self.state.get("cwd")),
+            project=project_of(self.state.get("cwd"), self.state.get("repository")),
             parent_id=self.state.get("parent"),
             started_at=moment(self.state.get("started"), self.source.options.zone),
             metadata={key: self.state[key] for key in ("cwd", "git_branch") if key in self.state},
@@ -83,17 +87,19 @@ class _Mark:
 def follow(source: Source, format: str, make_log: type[Log]) -> Iterator[Finding]:
     lines = jsonl.Lines(source, format)
     log = make_log(source, lines.state)
-    started = source.bookmark is not None
+    started = has_opening = source.bookmark is not None
     mark = _Mark(lines.offset, 0, dict(log.state))
     chunk_start = lines.offset
     told_title = None
+    is_line_open = False
 
     def chunk(count: int) -> Iterator[Conversation]:
-        nonlocal started, told_title
+        nonlocal started, told_title, has_opening
         messages = log.messages[:count]
         del log.messages[:count]
         if messages or (started and log.title != told_title):
-            fallback = None if started else opening_words(messages)
+            fallback = None if has_opening else opening_words(messages)
+            has_opening = has_opening or fallback is not None
             part = log.conversation(messages)
             yield replace(part, continues=started, title=log.title, fallback_title=fallback)
             started, told_title = True, log.title
@@ -109,18 +115,17 @@ def follow(source: Source, format: str, make_log: type[Log]) -> Iterator[Finding
         if not isinstance(record, dict):
             continue
         # A line without its newline may yet turn out to be damaged, so it closes nothing.
-        if log.is_settled(None if lines.unterminated else record):
+        if not lines.is_mid_line and log.is_settled(None if lines.unterminated else record):
             mark = _Mark(lines.offset, len(log.messages), dict(log.state))
             full = mark.offset - chunk_start >= (source.options.chunk_bytes or jsonl.CHUNK_BYTES)
             if full or mark.messages >= jsonl.CHUNK_MESSAGES:
                 yield from commit()
                 chunk_start = mark.offset
+        log.is_on_shared_line = lines.is_shared
         log.feed(record)
-        if lines.unterminated:
-            break
-    else:
-        if log.is_settled(None):
-            mark = _Mark(lines.offset, len(log.messages), dict(log.state))
+        is_line_open = lines.unterminated
+    if not is_line_open and log.is_settled(None):
+        mark = _Mark(lines.offset, len(log.messages), dict(log.state))
     yield from commit()
     last = log.finish()
     yield from chunk(len(log.messages))

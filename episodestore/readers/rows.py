@@ -22,7 +22,8 @@ class Sessions:
         self._format = format
         self._by_id: dict[str | None, Conversation] = {}
 
-    def add(self, row: Record, messages: list[Message]) -> None:
+    def add(self, row: Record, messages: list[Message]) -> list[Message]:
+        """Returns all the messages of the row's conversation so far."""
         key = session_of(row)
         if key not in self._by_id:
             metadata = row.get("session_metadata")
@@ -34,6 +35,7 @@ class Sessions:
         conversation.messages += messages
         conversation.title = conversation.title or label_of(row.get("title"))
         conversation.project = conversation.project or label_of(row.get("project"))
+        return conversation.messages
 
     def conversations(self) -> list[Conversation]:
         return [conversation for conversation in self._by_id.values() if conversation.messages]

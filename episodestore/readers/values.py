@@ -12,6 +12,7 @@ _ESCAPES = re.compile(
     r"(?i)\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))"
 )
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_GAP = re.compile(r"[\s\0]+")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -28,6 +29,22 @@ def parse_json(text: str) -> Any:
         return _DECODER.decode(mend_surrogates(text))
     except (ValueError, RecursionError):
         return None
+
+
+def values_on(line: str) -> tuple[list[Any], bool]:
+    """A line's values, and whether they are all of it. Two writers may leave out a newline."""
+    text, end = mend_surrogates(line).strip(), 0
+    values: list[Any] = []
+    while end < len(text):
+        try:
+            value, end = _DECODER.raw_decode(text, end)
+        except (ValueError, RecursionError):
+            return values, False
+        if not isinstance(value, dict) and (values or end < len(text)):
+            return values, False
+        values.append(value)
+        end = gap.end() if (gap := _GAP.match(text, end)) else end
+    return values, True
 
 
 def text_of(value: object) -> str:

@@ -34,6 +34,7 @@ class Reading:
             if part.continues and joined:
                 joined[-1].messages += part.messages
                 joined[-1].title = part.title or joined[-1].title
+                joined[-1].fallback_title = joined[-1].fallback_title or part.fallback_title
             else:
                 joined.append(replace(part, messages=list(part.messages)))
         return joined

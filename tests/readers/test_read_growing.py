@@ -117,7 +117,9 @@ def test_a_long_file_comes_in_chunks_each_with_a_bookmark(tmp_path):
 def test_an_append_parses_only_the_new_lines(tmp_path, monkeypatch):
     bookmark = read(tmp_path, prompts(2000)).bookmark
     path, parsed = write(tmp_path, prompts(2001)), []
-    monkeypatch.setattr(lines, "parse_json", lambda line: parsed.append(line) or json.loads(line))
+    monkeypatch.setattr(
+        lines, "values_on", lambda line: parsed.append(line) or ([json.loads(line)], True)
+    )
     monkeypatch.setattr("episodestore.readers.source.inspect_json", None)
     assert read_path(path, bookmark).said == [("user", "Prompt 2000")]
     assert len(parsed) == 1

@@ -18,7 +18,7 @@ from episodestore.features.quoting import label
 from episodestore.ingest import capture
 from episodestore.ingest.file_import import read_options
 from episodestore.ingest.tally import Tally
-from episodestore.readers.building import project_of
+from episodestore.readers.projects import project_of
 from episodestore.storage import sessions, users
 from episodestore.storage.sources import hooked_transcripts
 from episodestore.storage.sources.hooked_transcripts import Transcript

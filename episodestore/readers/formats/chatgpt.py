@@ -20,6 +20,7 @@ from episodestore.readers.values import (
     records_of,
     text_of,
 )
+from episodestore.readers.work import trace
 
 FORMAT = "chatgpt"
 
@@ -91,7 +92,7 @@ def _messages(key: str, message: Record, source: Source) -> list[Message]:
         # Code and clicks say little, but what was searched for or drawn does.
         if not (about := label_of(arguments.get("prompt"), *_SEARCH.findall(text[:500]))):
             return []
-        return building.trace(message["recipient"], {"query": about}, id=message_id, timestamp=time)
+        return trace(message["recipient"], {"query": about}, id=message_id, timestamp=time)
     parts = records_of(content.get("parts"))
     images = [part for part in parts if part.get("content_type") == "image_asset_pointer"]
     pictures = source.pictures(*(text_of(i.get("asset_pointer")).split("://")[-1] for i in images))

@@ -19,6 +19,7 @@ from episodestore.readers.values import (
     records_of,
     text_of,
 )
+from episodestore.readers.work import trace
 
 FORMAT = "claude-ai"
 
@@ -84,7 +85,7 @@ def _messages(record: Record, source: Source) -> list[Message]:
         if block.get("type") == "tool_use" and not _words_of(block):
             name, arguments = block.get("name"), block.get("input")
             call_id = digest(own_id, block.get("id"), name, arguments)
-            messages += building.trace(name, arguments, id=call_id, timestamp=time)
+            messages += trace(name, arguments, id=call_id, timestamp=time)
     return messages
 
 

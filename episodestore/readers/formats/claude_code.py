@@ -1,12 +1,12 @@
 """Claude Code's session logs, read in file order so that compactions and rewinds lose nothing."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import building
 from episodestore.readers.dates import moment
+from episodestore.readers.formats import claude_code_prompts as prompts
 from episodestore.readers.interface import Finding
 from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
 from episodestore.readers.source import Source
@@ -21,19 +21,16 @@ _BOOKKEEPING = {
     "queue-operation": "operation",
 }
 _SESSION_FACTS = ("last-prompt", "permission-mode", "mode", "agent-name", "agent-setting")
-_INJECTED = (
-    "system-reminder local-command-stdout local-command-stderr local-command-caveat "
-    "task-notification ide_opened_file ide_selection ide_diagnostics session-start-hook "
-    "user-prompt-submit-hook bash-stdout bash-stderr"
+# Kinds of line and block that are left out on purpose, as holding nothing that somebody said.
+_UNSPOKEN_LINES = (
+    *(*_BOOKKEEPING, *_SESSION_FACTS, "system", "progress", "attachment", "started", "result"),
+    *("pr-link", "frame-link", "relocated", "worktree-state", "bridge-session", "tag"),
+    *("task-summary", "content-replacement", "attribution-snapshot"),
 )
-_INTERRUPTED = re.compile(r"(?m)^\[Request interrupted by user[^\]\n]{0,40}\]")
-_REFUSAL = re.compile(
-    r"The user doesn't want to (proceed with this tool use|take this action)"
-    r"|Permission for this tool use was denied|\[Request interrupted by user"
+_KNOWN_BLOCKS = (
+    *(*building.TEXT_BLOCKS, None, "thinking", "redacted_thinking", "image", "document"),
+    *("tool_use", "tool_result", "server_tool_use", "web_search_tool_result"),
 )
-_FEEDBACK = re.compile(r"the user said:\s|following reason for the rejection:\s")
-_ANSWER = re.compile(r'(?s)"="(.*?)"(?=, "|\. You can now|\.?\s*\Z)')
-_COMMAND_TAGS = ("<command-name>", "<command-message>", "<command-args>")
 # A title replaces one of the same rank or a lower one.
 _TITLES = {"custom-title": (3, "customTitle"), "ai-title": (2, "aiTitle")}
 _SUMMARY_RANK = 1
@@ -104,30 +101,16 @@ class _Thread:
         call_id = label_of(result.get("tool_use_id"))
         output = building.text_in(result.get("content"))
         time = moment(record.get("timestamp"), self._zone)
-        if result.get("is_error") and _REFUSAL.match(output):
-            feedback = "".join(_FEEDBACK.split(output, maxsplit=1)[1:])
-            self.work.reply(call_id, _typed_words(feedback), timestamp=time)
+        if result.get("is_error") and (feedback := prompts.feedback_in(output)) is not None:
+            self.work.reply(call_id, feedback, timestamp=time)
         elif self.work.is_question(call_id) and not result.get("is_error"):
-            given = record_of(record_of(record.get("toolUseResult")).get("answers"))
-            answers = [text_of(answer) for answer in given.values()] or _ANSWER.findall(output)
-            self.work.reply(call_id, "\n".join(answers), timestamp=time)
+            self.work.reply(call_id, prompts.answers_to_questions(output, record), timestamp=time)
         else:
             self.work.result(call_id, output, failed=bool(result.get("is_error")))
 
     def prompt_in(self, record: Record) -> list[Message]:
-        attachment = record_of(record.get("attachment"))
-        if record.get("isMeta") or record.get("isCompactSummary") or attachment.get("isMeta"):
-            return []
-        if record.get("type") == "user":
-            content = record_of(record.get("message")).get("content")
-        elif (attachment.get("type"), attachment.get("commandMode")) == (
-            "queued_command",
-            "prompt",
-        ):
-            content = attachment.get("prompt")
-        else:
-            return []
-        text = "\n\n".join(filter(None, map(_typed_words, building.texts_in(content))))
+        content = prompts.prompt_content(record)
+        text = "\n\n".join(filter(None, map(prompts.typed_words, building.texts_in(content))))
         return building.said(
             "user",
             text,
@@ -171,20 +154,6 @@ def _line_id(record: Record) -> str:
     return label_of(original, record.get("uuid")) or digest(
         record.get("timestamp"), record.get("message"), record.get("attachment")
     )
-
-
-def _typed_words(text: str) -> str:
-    text = _INTERRUPTED.sub("", building.without_spans(text, _INJECTED.split())).strip()
-    if text.startswith(_COMMAND_TAGS):
-        name, arguments = _inside(text, "command-name"), _inside(text, "command-args")
-        return f"/{name.lstrip('/')} {arguments}" if arguments else ""
-    if text.startswith("<bash-input>"):
-        return f"!{_inside(text, 'bash-input')}"
-    return text
-
-
-def _inside(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 
 class _Session(Log):
@@ -240,7 +209,17 @@ class _Session(Log):
         if (origin := label_of(record.get("sessionId"))) != self.state.get("id"):
             self.remember(parent=origin if "message" in record else None)
         self._look_for_title(record, uuid)
+        self._look_for_unknown(record)
         self._main.feed(record)
+
+    def _look_for_unknown(self, record: Record) -> None:
+        kind = record.get("type")
+        if kind in ("user", "assistant"):
+            for block in building.blocks_of(record_of(record.get("message")).get("content")):
+                if block.get("type") not in _KNOWN_BLOCKS:
+                    self.source.unknown.add(block["type"], block)
+        elif kind not in (*_UNSPOKEN_LINES, *_TITLES):
+            self.source.unknown.add(kind, record)
 
     def _look_for_title(self, record: Record, uuid: str | None) -> None:
         kind = text_of(record.get("type"))

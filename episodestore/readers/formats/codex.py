@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 
 from episodestore.basics.conversations import Conversation, Message, Role
 from episodestore.readers import building
 from episodestore.readers.dates import moment
+from episodestore.readers.formats.codex_prompts import identifying_words, typed_words
 from episodestore.readers.interface import Finding
 from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
+from episodestore.readers.projects import name_in
 from episodestore.readers.source import Source
 from episodestore.readers.values import (
     Record,
@@ -19,6 +22,8 @@ from episodestore.readers.values import (
     record_of,
     text_of,
 )
+from episodestore.readers.work import Work
+from episodestore.readers.work.endings import answers_in
 
 FORMAT = "codex"
 
@@ -30,12 +35,16 @@ _EVENT_ROLES: dict[str, Role] = {
     "AgentMessage": "assistant",
 }
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
-_INJECTED = re.compile(
-    r"\s*(# AGENTS\.md instructions|</?image\b[^<>]*>\s*$|<(environment_context|user_instructions"
-    r"|recommended_plugins|turn_aborted|user_shell_command|subagent_notification|skill)>)"
+_OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
+_TURN_EDGES = ("task_started", "task_complete", "turn_aborted", "user_message", "UserMessage")
+# Kinds of record that are left out on purpose: they repeat others, or nobody said them.
+_UNSPOKEN = re.compile(
+    r"(?i).*(reasoning|compact|delta|_begin$|_end$|_call|toolcall|review_?mode|error|warning).*"
+    r"|(task|turn|thread|token|collab|tool_search|sub_?agent|inter_agent|guardian|undo|item)_?.*"
+    r"|(web_?search|image|hook|mcp_|exec_|apply_patch|request_|session_).*"
+    r"|message|agent_message|world_state|ghost_snapshot|plan_update|background_event"
+    r"|CommandExecution|FileChange|Extension"
 )
-_IDE_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
-_IDE_REQUEST = "## My request for Codex:"
 
 
 def recognises(source: Source) -> bool:
@@ -72,12 +81,6 @@ def _indexed_title(source: Source, thread: str | None) -> str | None:
     return label_of(*(entry.get("thread_name") for entry in entries if entry.get("id") == thread))
 
 
-def _typed_words(text: str) -> str:
-    if text.lstrip().startswith(_IDE_CONTEXT) and _IDE_REQUEST in text:
-        return text.partition(_IDE_REQUEST)[2]
-    return "" if _INJECTED.match(text) else text
-
-
 class _Rollout(Log):
     """Each turn is written as an event and as a response item, in either order.
 
@@ -88,11 +91,12 @@ class _Rollout(Log):
     def __init__(self, source: Source, state: Record) -> None:
         super().__init__(source, state)
         self._held: list[Message] = []
+        self._work = Work(self.messages, source.options, state)
         if not state.get("renamed"):
             self.title = _indexed_title(source, state.get("id"))
 
     def is_settled(self, upcoming: Record | None) -> bool:
-        return not self._held
+        return not self._held and not self._work.is_waiting
 
     def feed(self, record: Record) -> None:
         kind, payload = record.get("type"), record_of(record.get("payload"))
@@ -107,6 +111,15 @@ class _Rollout(Log):
             self.remember(cwd=payload.get("cwd"))
         elif kind == "response_item" or not payload:
             self._read_item(payload or record, record)
+        else:
+            self._leave_out(kind, payload)
+
+    def _leave_out(self, kind: object, record: Record) -> None:
+        if not _UNSPOKEN.fullmatch(text_of(kind)[:100]):
+            self.source.unknown.add(kind, record)
+
+    def _time(self, line: Record) -> datetime | None:
+        return moment(line.get("timestamp"), self.source.options.zone)
 
     def _read_meta(self, meta: Record) -> None:
         thread = label_of(meta.get("id"))
@@ -118,7 +131,9 @@ class _Rollout(Log):
                 meta.get("session_id") if meta.get("session_id") != thread else None,
             )
             self.remember(id=thread, parent=parent, started=meta.get("timestamp"))
-            self.remember(cwd=meta.get("cwd"), git_branch=record_of(meta.get("git")).get("branch"))
+            git = record_of(meta.get("git"))
+            self.remember(cwd=meta.get("cwd"), git_branch=git.get("branch"))
+            self.remember(repository=name_in(text_of(git.get("repository_url"))))
             self.state["expects_events"] = "cli_version" in meta
             if type(start := meta.get("subagent_history_start_ordinal")) is int:
                 self.state["own_from"] = start
@@ -136,9 +151,21 @@ class _Rollout(Log):
             self.title, self.state["renamed"] = label_of(event["thread_name"]), True
         if event.get("type") == "item_completed":
             event = record_of(event.get("item"))
-        role = _EVENT_ROLES.get(text_of(event.get("type")))
-        if role is None:
-            return
+        kind = text_of(event.get("type"))
+        if kind in _TURN_EDGES:
+            self._work.stop_waiting()
+        if kind == "Plan":
+            plan_id = f"{self.state.get('chain')}/plan-{digest(event.get('text'))}"
+            self._work.call(
+                kind, {"plan": event.get("text")}, id=plan_id, timestamp=self._time(line)
+            )
+            self._work.result(plan_id, "", failed=False)
+        elif kind in _EVENT_ROLES:
+            self._read_words(_EVENT_ROLES[kind], event, line)
+        else:
+            self._leave_out(kind, event)
+
+    def _read_words(self, role: Role, event: Record, line: Record) -> None:
         content = event.get("content") or [
             event.get("message"),
             *({"image_url": url} for url in list_of(event.get("images"))),
@@ -157,12 +184,19 @@ class _Rollout(Log):
         if kind in _CALLS:
             self._release_held()
             name = text_of(item.get("name")) or text_of(kind).removesuffix("_call")
-            self.messages += building.trace(
+            self._work.call(
                 ".".join(filter(None, [text_of(item.get("namespace")), name])),
                 item.get("arguments") or item.get("input") or item.get("action"),
                 id=label_of(item.get("call_id"), item.get("id")) or digest(line),
-                timestamp=moment(line.get("timestamp"), self.source.options.zone),
+                timestamp=self._time(line),
             )
+        elif kind in _OUTPUTS:
+            call_id, output = label_of(item.get("call_id")), building.text_in(item.get("output"))
+            if self._work.is_question(call_id):
+                answers = answers_in(record_of(parse_json(output)).get("answers"))
+                self._work.reply(call_id, answers, timestamp=self._time(line))
+            else:
+                self._work.result(call_id, output, failed=None)
         elif kind == "message" and role == "user":
             if cwd := re.search(r"<cwd>([^<\n]+)</cwd>", building.text_in(item.get("content"))):
                 self.remember(cwd=cwd[1])
@@ -172,13 +206,15 @@ class _Rollout(Log):
             self._release_held()
             for message in self._said("assistant", item.get("content"), line):
                 self._add(message)
+        else:
+            self._leave_out(kind, item)
 
     def _said(self, role: Role, content: object, line: Record) -> list[Message]:
         texts = building.texts_in(content)
         return building.said(
             role,
-            "\n\n".join(filter(None, map(_typed_words, texts)) if role == "user" else texts),
-            timestamp=moment(line.get("timestamp"), self.source.options.zone),
+            "\n\n".join(filter(None, map(identifying_words, texts)) if role == "user" else texts),
+            timestamp=self._time(line),
             pictures=building.pictures_in(content),
         )
 
@@ -198,7 +234,9 @@ class _Rollout(Log):
             self._add(message)
 
     def _add(self, message: Message) -> None:
-        self.messages.append(replace(message, id=self.chained_id(message)))
+        words = typed_words(message.content) if message.role == "user" else message.content
+        kept = replace(message, content=words, id=self.chained_id(message))
+        self.messages += [] if kept.is_empty else [kept]
         self.state["last"] = digest(message.role, message.content)
         self.state["last_had_pictures"] = bool(message.pictures)
 

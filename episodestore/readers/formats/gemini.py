@@ -1,14 +1,12 @@
 """Gemini CLI's chats: one object that is rewritten whole, or a JSONL log of changes to it."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
 from episodestore.basics.conversations import Conversation, Message
-from episodestore.readers import building
-from episodestore.readers.dates import moment
+from episodestore.readers.formats.gemini_messages import messages_of
 from episodestore.readers.interface import Finding
 from episodestore.readers.lines import Lines
 from episodestore.readers.logs import SUBAGENT_SKIPPED, Log, follow
@@ -23,13 +21,6 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "gemini"
-
-_NOISE = re.compile(
-    r"<(session_context|hook_context|state_snapshot)>|/[\w:-]+$|System: Please continue\.$"
-    r"|This is the Gemini CLI\. We are setting up the context"
-)
-_STOCK_REPLY = re.compile(r"Got it\. Thanks for the (additional )?context!$|<state_snapshot>")
-_REFERENCED_FILES = "--- Content from referenced files ---"
 
 
 def recognises(source: Source) -> bool:
@@ -51,29 +42,6 @@ def read(source: Source) -> Iterator[Finding]:
 
 def _is_unwanted(source: Source) -> bool:
     return source.records[0].get("kind") == "subagent" and not source.options.subagents
-
-
-def _messages(record: Record, source: Source) -> list[Message]:
-    time = moment(record.get("timestamp"), source.options.zone)
-    own_id = label_of(record.get("id")) or digest(record)
-    content = record.get("content")
-    if record.get("type") == "user":
-        text = building.text_in(record.get("displayContent")) or building.text_in(content)
-        text = text.partition(_REFERENCED_FILES)[0].strip()
-        if _NOISE.match(text):
-            return []
-        pictures = building.pictures_in(content)
-        return building.said("user", text, id=own_id, timestamp=time, pictures=pictures)
-    if record.get("type") != "gemini":
-        return []
-    text = "".join(building.texts_in(content)).strip()
-    messages = building.said(
-        "assistant", "" if _STOCK_REPLY.match(text) else text, id=own_id, timestamp=time
-    )
-    for call in records_of(record.get("toolCalls")):
-        call_id = digest(own_id, call.get("id"), call.get("name"), call.get("args"))
-        messages += building.trace(call.get("name"), call.get("args"), id=call_id, timestamp=time)
-    return messages
 
 
 def _working_folder(source: Source, project_hash: object) -> str | None:
@@ -115,6 +83,8 @@ class _Chat(Log):
             self._merge(records_of(changes.get("messages")))
         elif "id" in record:
             self._upsert(record)
+        elif "$rewindTo" not in record:
+            self.source.unknown.add(record.get("type") or next(iter(record), None), record)
 
     def _read_header(self, header: Record) -> None:
         folder = self.source.path.parent
@@ -134,7 +104,7 @@ class _Chat(Log):
         own_id = label_of(record.get("id"))
         if own_id and own_id == self._open_id:
             del self.messages[len(self.messages) - self._open_count :]
-        messages = _messages(record, self.source)
+        messages = messages_of(record, self.source)
         self.messages += messages
         self._seen.update(map(_words, messages))
         self._open_id, self._open_count = own_id, len(messages)
@@ -144,7 +114,7 @@ class _Chat(Log):
         if not records:
             return
         self._recall_earlier_lines()
-        messages = [message for record in records for message in _messages(record, self.source)]
+        messages = [message for record in records for message in messages_of(record, self.source)]
         self.messages += [message for message in messages if _words(message) not in self._seen]
         self._seen.update(map(_words, messages))
         self._open_id = None
@@ -167,4 +137,6 @@ class _Chat(Log):
 
 
 def _words(message: Message) -> str:
-    return digest(message.role, message.content)
+    """A call may be repeated without its result."""
+    is_call = message.role == "tool"
+    return digest(message.role, message.content.partition("\n")[0] if is_call else message.content)

@@ -50,7 +50,7 @@ def _convert(value: Record | list[object], source: Source) -> Conversation:
     chat_id = label_of(chat.get("session_id"), chat.get("conversation_id"), chat.get("id"))
     return Conversation(
         FORMAT,
-        [message for record in records for message in api_messages.messages_of(record, options)],
+        api_messages.messages_of(records, options),
         id=chat_id,
         id_is_unique=looks_unique(chat_id),
         title=label_of(chat.get("title")),

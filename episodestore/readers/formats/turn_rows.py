@@ -1,7 +1,6 @@
 """JSON with one turn in each object: an array of messages, or JSONL with one on each line."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import api_messages
@@ -33,6 +32,7 @@ def _is_one_conversation(source: Source) -> bool:
 def _grouped(source: Source) -> Iterator[Finding]:
     assert source.json is not None
     sessions = Sessions(FORMAT)
+    lists: dict[str | None, api_messages.MessageList] = {}
     damaged = 0
     for row in source.json.values(*source.json.records_path):
         if not isinstance(row, dict):
@@ -40,15 +40,22 @@ def _grouped(source: Source) -> Iterator[Finding]:
         elif is_exported(row):
             sessions.add(row, [verbatim(row, source)])
         else:
-            sessions.add(row, api_messages.messages_of(row, source.options))
+            so_far = api_messages.MessageList(sessions.add(row, []), source.options)
+            lists.setdefault(session_of(row), so_far).add(row)
     yield from sessions.conversations()
     yield from damaged_lines(damaged)
 
 
 class _Turns(Log):
+    def __init__(self, source: Source, state: Record) -> None:
+        super().__init__(source, state)
+        self._list = api_messages.MessageList(self.messages, source.options, self.chained_id)
+
+    def is_settled(self, upcoming: Record | None) -> bool:
+        return not self._list.work.is_waiting or self._list.goes_on_at(upcoming or {})
+
     def feed(self, record: Record) -> None:
-        for message in api_messages.messages_of(record, self.source.options):
-            self.messages.append(replace(message, id=message.id or self.chained_id(message)))
+        self._list.add(record)
 
     def conversation(self, messages: list[Message]) -> Conversation:
         return Conversation(FORMAT, messages)

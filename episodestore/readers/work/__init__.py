@@ -12,23 +12,38 @@ from episodestore.basics.conversations import Message, Role
 from episodestore.readers.building import said
 from episodestore.readers.interface import ReadOptions
 from episodestore.readers.values import Record, digest
-from episodestore.readers.work import calls, errors
+from episodestore.readers.work import calls, endings, errors
 from episodestore.readers.work.calls import Call
 
-__all__ = ["Work"]
+__all__ = ["Work", "trace"]
+
+
+def trace(
+    tool: object, arguments: object, *, id: str | None, timestamp: datetime | None
+) -> list[Message]:
+    """A call in one line, for a chat in which tools play a small part."""
+    call = calls.parse(tool, arguments)
+    return said("tool", call.brief, id=id, timestamp=timestamp) if call else []
 
 
 class Work:
     """Adds to a reader's `messages`. Tell it of each call, and then of how the call ended.
 
     A failure is written into its call's turn, so a log must not be settled while `is_waiting`.
-    `state` is a log's, for what has to outlast a bookmark.
+    `state` is a log's, for what has to outlast a bookmark. With `one_turn_a_call`, questions and
+    answers go into the call's turn too, for a source that is known again only by its run of turns.
     """
 
     def __init__(
-        self, messages: list[Message], options: ReadOptions, state: Record | None = None
+        self,
+        messages: list[Message],
+        options: ReadOptions,
+        state: Record | None = None,
+        *,
+        one_turn_a_call: bool = False,
     ) -> None:
         self._messages = messages
+        self._one_turn_a_call = one_turn_a_call
         self._hide_secrets = options.hide_secrets
         self._state = {} if state is None else state
         self._waiting: dict[str | None, tuple[Call, Message]] = {}
@@ -60,22 +75,19 @@ class Work:
             self._state["steps"] = digest(call.steps)
         for turn in said("tool", call.text(self._hide_secrets), id=id, timestamp=timestamp):
             self._messages.append(turn)
-            self._waiting[key or id] = call, turn
-            self._add("assistant", call.questions, turn, timestamp)
+            self._waiting[key or id] = call, self._add("assistant", call.questions, turn, timestamp)
 
     def result(self, key: str | None, output: str, *, failed: bool | None) -> None:
         """The call has ended. `failed` is None where the source does not say how."""
         if key not in self._waiting:
             return
         call, turn = self._waiting.pop(key)
+        if failed is None:
+            output, failed = endings.unwrapped(output)
         if not (failed or errors.is_hidden_in(output, call.command, has_status=failed is False)):
             return
         lines = errors.telling_lines(output, self._hide_secrets)
-        for place in reversed(range(len(self._messages))):
-            if self._messages[place] is turn:
-                content = f"{turn.content}\nFailed: {lines}" if lines else f"{turn.content}\nFailed"
-                self._messages[place] = replace(turn, content=content)
-                break
+        self._extend(turn, f"Failed: {lines}" if lines else "Failed")
 
     def reply(self, key: str | None, words: str, *, timestamp: datetime | None) -> None:
         """The user has ended the call, by answering its questions or by refusing it."""
@@ -85,5 +97,18 @@ class Work:
     def is_question(self, key: str | None) -> bool:
         return key in self._waiting and bool(self._waiting[key][0].questions)
 
-    def _add(self, role: Role, text: str, call: Message, timestamp: datetime | None) -> None:
-        self._messages += said(role, text, id=call.id and f"{call.id}/{role}", timestamp=timestamp)
+    def _add(self, role: Role, text: str, turn: Message, timestamp: datetime | None) -> Message:
+        """Returns the call's turn, as it now stands."""
+        words = said(role, text, id=turn.id and f"{turn.id}/{role}", timestamp=timestamp)
+        if words and self._one_turn_a_call:
+            return self._extend(turn, f"{role.capitalize()}: {words[0].content}")
+        self._messages += words
+        return turn
+
+    def _extend(self, turn: Message, lines: str) -> Message:
+        longer = replace(turn, content=f"{turn.content}\n{lines}")
+        for place in reversed(range(len(self._messages))):
+            if self._messages[place] is turn:
+                self._messages[place] = longer
+                break
+        return longer

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from episodestore.readers.building import shortened
 from episodestore.readers.values import Record, label_of, list_of, parse_json, record_of, text_of
 
+LONGEST_BRIEF = 200
 LONGEST_CALL = 8_000
 LONGEST_PLAN = 40_000
 
@@ -14,6 +15,8 @@ _COMMAND_KEYS = ("command", "cmd")
 _TARGET_KEYS = (
     *("file_path", "notebook_path", "absolute_path", *_COMMAND_KEYS, "pattern", "query", "url"),
     *("path", "dir_path", "filename", "description", "skill", "title"),
+)
+_RARER_TARGET_KEYS = (
     *("filePath", "target_file", "targetFile", "glob_pattern", "globPattern", "search_term"),
 )
 # The text of a commit, a pull request or a comment that is made by a tool and not by a command.
@@ -30,6 +33,8 @@ _OWN_TOOL = re.compile(
 @dataclass(frozen=True)
 class Call:
     tool: str
+    # The tool and its file or command, in a line. Ids are made of it, so it never changes.
+    brief: str
     target: str
     command: str
     prose: str
@@ -38,9 +43,8 @@ class Call:
     questions: str
 
     def text(self, hide_secrets: Callable[[str], str]) -> str:
-        # The first line alone is what format 1 kept, so a turn stored then can grow into this.
-        first, *rest = re.split(r"(?<!\\)\n", self.target.strip(), maxsplit=1)
-        heading = " ".join([self.tool, *first.replace("\\\n", " ").split()])
+        # Format 1 kept the brief alone, and a turn stored then can grow into this.
+        heading, *rest = _lines(self.tool, self.target)
         text = "\n".join(filter(None, [heading, *rest, self.prose, self.plan, self.steps]))
         longest = LONGEST_PLAN if self.plan else LONGEST_CALL
         return text if len(text) <= longest else shortened(hide_secrets(text), longest)
@@ -63,13 +67,20 @@ def parse(tool: object, arguments: object) -> Call | None:
     steps = list_of(given.get("todos")) or list_of(given.get("plan"))
     return Call(
         name,
-        target=" ".join(patched) or target,
+        brief=shortened(_lines(name, " ".join(patched) or target)[0], LONGEST_BRIEF),
+        target=" ".join(patched) or target or _first_of(given, _RARER_TARGET_KEYS),
         command="" if patched else _first_of(given, _COMMAND_KEYS),
         prose="\n".join(filter(None, [*prose, _listed(choices)])),
         plan=text_of(given.get("plan")).strip(),
         steps=_listed(steps),
-        questions="\n".join(_first_of(each, ("question", "prompt")) for each in questions),
+        questions="\n".join(_first_of(each, ("question", "prompt", "title")) for each in questions),
     )
+
+
+def _lines(tool: str, target: str) -> list[str]:
+    """The first line, with its continuations joined, and then the rest as it is."""
+    first, *rest = re.split(r"(?<!\\)\n", target.strip(), maxsplit=1)
+    return [" ".join([tool, *first.replace("\\\n", " ").split()]), *rest]
 
 
 def _first_of(arguments: Record, keys: tuple[str, ...]) -> str:

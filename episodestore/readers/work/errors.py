@@ -35,7 +35,8 @@ _HIDES_STATUS = re.compile(r"[|;\n]")
 # What these print is a file's text, in which an error is only being talked about.
 _SHOWS_TEXT = re.compile(
     r"(?:^|&&|\|\||[;\n(]|\bdo\b|\bxargs\b)[ \t]*(?:cat|bat|head|tail|sed|awk|nl|less"
-    r"|[ef]?grep|rg|ag|jq|diff|curl|find|Get-Content|gh (?:api|issue|pr (?:view|diff))"
+    r"|[ef]?grep|rg|ag|jq|diff|episode-store|curl|find|Get-Content"
+    r"|gh (?:api|issue|pr (?:view|diff))"
     r"|git (?:-C \S+ |--no-pager )*(?:diff|show|log|grep|blame))\b"
 )
 _WRAPPING = re.compile(r"</?(?:tool_use_error|error)>")
@@ -47,6 +48,10 @@ def is_hidden_in(output: str, command: str, *, has_status: bool) -> bool:
         return False
     if has_status and not _HIDES_STATUS.search(command):
         return False
+    return has_report(output)
+
+
+def has_report(output: str) -> bool:
     return bool(_REPORT.search(TERMINAL_CODE.sub("", _ends_of(output))))
 
 
