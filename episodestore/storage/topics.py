@@ -21,6 +21,7 @@ class Member(NamedTuple):
     last_position: int
     earliest_at: int
     latest_at: int
+    project: str | None
     topic: str
     keywords: list[str]
 
@@ -35,8 +36,10 @@ class Window(NamedTuple):
 
 def members_of(db: apsw.Connection, user_key: int) -> dict[int, Member]:
     rows = db.execute(
-        f"""SELECT {", ".join(Member._fields)} FROM stored_episodes
-            WHERE key BETWEEN ? AND ? ORDER BY key""",
+        """SELECT e.key, e.id, session_key, first_position, last_position, earliest_at, latest_at,
+                  s.project, topic, keywords
+           FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
+           WHERE e.key BETWEEN ? AND ? ORDER BY e.key""",
         users.episode_key_range(user_key),
     )
     return {row[0]: Member._make([*row[:-1], json.loads(row[-1])]) for row in rows}

@@ -3,7 +3,6 @@
 import json
 import sys
 from datetime import UTC, datetime
-from functools import partial
 
 import apsw
 import numpy as np
@@ -56,6 +55,10 @@ def plant(store, themes=THEMES, **user):
         )
         for theme, exchanges in themes.items()
     }
+
+
+def unit_rows(vectors):
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def stored_labels(store):
@@ -136,9 +139,9 @@ def test_a_topic_goes_when_an_episode_only_loses_a_turn(store):
 def test_what_is_forgotten_during_clustering_is_not_stored(store, monkeypatch):
     ids = plant(store, {"bread": THEMES["bread"]})["bread"]
 
-    def forget_meanwhile(keys, vectors):
+    def forget_meanwhile(*episodes):
         store.forget(user_id="default", episode_id=ids[0])
-        return grouping.group(keys, vectors)
+        return grouping.group(*episodes)
 
     monkeypatch.setattr(topics, "group", forget_meanwhile)
     (topic,) = store.topics()
@@ -160,7 +163,8 @@ def test_a_locked_file_still_gives_its_topics(store, db_path, caplog, monkeypatc
 def test_a_read_only_file_still_gives_its_topics(store, open_store, caplog, monkeypatch):
     plant(store, {"bread": THEMES["bread"]})
     # Permissions would not stop root, so the file is opened as SQLite opens a read-only one.
-    monkeypatch.setattr(database, "connect", partial(database.connect, read_only=True))
+    connect = database.connect
+    monkeypatch.setattr(database, "connect", lambda *args, **_: connect(*args, read_only=True))
     assert len(open_store().topics()) == 1
     assert "read-only" in caplog.text
 
@@ -170,8 +174,29 @@ def test_episodes_beyond_the_sample_join_its_groups(monkeypatch):
     vectors = np.random.default_rng(1).normal(size=(320, 1000)).astype(np.float32)
     for theme in range(3):
         vectors[100 * theme : 100 * (theme + 1), theme] += 40
-    groups = grouping.group(range(320), vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    groups = grouping.group(range(320), unit_rows(vectors), [None] * 320)
     assert sorted(map(sorted, groups)) == [list(range(n, n + 100)) for n in (0, 100, 200)]
+
+
+def test_one_group_does_not_swallow_a_repository():
+    vectors = np.random.default_rng(1).normal(size=(400, 1000)).astype(np.float32)
+    vectors[:30, 0] += 40
+    for part in range(3):
+        vectors[10 * part : 10 * (part + 1), 1 + part] += 20
+    groups = grouping.group(range(400), unit_rows(vectors), ["shop"] * 30 + [None] * 370)
+    assert sorted(map(sorted, groups)) == [list(range(n, n + 10)) for n in (0, 10, 20)]
+
+
+def test_common_words_of_another_language_are_no_label(store):
+    exchanges = [
+        ("Wie lange muss der Sauerteig gehen?", "Der Sauerteig braucht die ganze Nacht."),
+        ("Warum ist das Brot so fest?", "Der Sauerteig ist zu schwach, und ihr backt zu früh."),
+        ("Welches Mehl ist für das Brot gut?", "Für den Sauerteig nehmt ihr am besten Roggen."),
+    ]
+    plant(store, {"brot": exchanges})
+    (topic,) = store.topics()
+    assert topic.label.startswith("Sauerteig")
+    assert not {"der", "die", "das", "ihr", "ist", "für"} & set(topic.keywords)
 
 
 def test_a_missing_extra_is_named(store, monkeypatch):

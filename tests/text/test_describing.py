@@ -7,12 +7,94 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from episodestore.basics.conversations import Message, Role
-from episodestore.text.describing import STOP_WORDS, Description, describe
+from episodestore.text.describing import STOP_WORDS, Description, describe, task_of
 
 
 def describe_chat(*texts: str) -> Description:
     roles: list[Role] = ["user", "assistant"]
     return describe([Message(role, text) for role, text in zip(cycle(roles), texts)])
+
+
+def work(*steps: str) -> list[Message]:
+    """Each step opens with its role's initial."""
+    roles: dict[str, Role] = {"u": "user", "a": "assistant", "t": "tool"}
+    return [Message(roles[step[0]], step[2:]) for step in steps]
+
+
+STEPS = ("a Let me also check the handler files.", "t Read src/handlers.py")
+REPORT = (
+    "a Perfect! All tests pass. Here's a summary of the changes:\n\n## Changes Made\n\n"
+    "- The cache in `app/core/store/cache.py` is now emptied on logout"
+)
+
+
+def test_a_task_is_told_by_its_request_and_its_outcome() -> None:
+    found = describe(work("u can you empty the cache on logout please?", *STEPS * 150, REPORT))
+    assert found.topic == "Empty the cache on logout"
+    assert found.summary == (
+        "can you empty the cache on logout please? The cache in cache.py is now emptied on logout."
+    )
+    assert "handler" not in found.keywords
+
+
+@pytest.mark.parametrize(
+    ("asked", "topic"),
+    [
+        (
+            "Implement the following plan:\n\n# Plan: Expire old sessions\n\nWe need a new timer.",
+            "Expire old sessions",
+        ),
+        (
+            "ok, let's rename the billing module, because nobody can ever find it under that name",
+            "Rename the billing module",
+        ),
+        ("/review 12", "The cache in cache.py is now emptied on logout"),
+    ],
+)
+def test_a_topic_names_the_task(asked: str, topic: str) -> None:
+    assert describe(work(f"u {asked}", *STEPS, REPORT)).topic == topic
+
+
+def test_the_outcome_includes_the_last_follow_up() -> None:
+    handed_in = ("u commit this", "t Bash git commit", "a Committed as 3f2a on the logout branch.")
+    task = task_of(work("u Empty the cache on logout", *STEPS, REPORT, *handed_in))
+    assert task is not None
+    assert (task.request, task.last_step) == ("Empty the cache on logout.", "")
+    assert task.outcome.endswith("on logout. Later: Committed as 3f2a on the logout branch.")
+
+
+def test_work_that_broke_off_says_where() -> None:
+    finding = "a The logout handler never calls the cache. Let me fix that."
+    found = describe(work("u Empty the cache on logout", *STEPS, finding, "t Edit logout.py"))
+    assert found.summary == (
+        "Empty the cache on logout. The logout handler never calls the cache. "
+        "Last step: Edit logout.py"
+    )
+
+
+def test_talk_among_people_is_no_task() -> None:
+    assert task_of([Message("user", "Lunch?", "Ana"), Message("user", "At noon.", "Raj")]) is None
+
+
+def test_an_answer_that_is_a_list_is_told_by_its_heads() -> None:
+    found = describe_chat(
+        "Which herbs grow in the shade?",
+        "Herbs are a great choice! Try these:\n1. **Mint**: spreads.\n2. Chives: hardy.\n3. Sorrel",
+    )
+    assert found.summary == "Which herbs grow in the shade? Mint; Chives; Sorrel."
+
+
+@pytest.mark.parametrize(
+    ("said", "keywords"),
+    [
+        ("Der Drucker ist kaputt, und die Rechnung ist weg.", {"drucker", "kaputt", "rechnung"}),
+        ("La factura de los clientes está en el archivo.", {"factura", "clientes", "archivo"}),
+        ("Почему этот сервер не отвечает, когда мы его запускаем?", {"сервер", "отвечает"}),
+        ("Roll the die to start the war.", {"roll", "die", "war"}),
+    ],
+)
+def test_common_words_are_those_of_the_texts_own_language(said: str, keywords: set[str]) -> None:
+    assert keywords <= set(describe_chat(said).keywords) <= keywords | {"weg", "запускаем"}
 
 
 def test_the_summary_is_the_question_and_its_answer() -> None:

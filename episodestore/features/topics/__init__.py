@@ -40,7 +40,7 @@ def discover(core: Core, user_id: str) -> list[Topic]:
         keys, vectors = gists_of(db, members.values())
     if waiting := len(members) - len(keys):
         log.warning(f"episodes that are not embedded yet are left out: {waiting:,}")
-    groups = group(keys, vectors)
+    groups = group(keys, vectors, [members[key].project for key in keys])
     try:
         with closing(Database(core.database.path, LOCK_WAIT_SECONDS)) as file, file.writing() as db:
             # Named from rows read under the lock, or words forgotten meanwhile would come back.
@@ -57,7 +57,8 @@ def topics_among(db: apsw.Connection, user_key: int, episode_keys: Sequence[int]
     """The topics of these episodes alone. Nothing is stored."""
     everyone = members_of(db, user_key)
     members = {key: everyone[key] for key in sorted(episode_keys)}
-    return _named(group(*gists_of(db, members.values())), members)
+    keys, vectors = gists_of(db, members.values())
+    return _named(group(keys, vectors, [members[key].project for key in keys]), members)
 
 
 def _named(groups: Sequence[Sequence[int]], members: dict[int, Member]) -> list[Topic]:

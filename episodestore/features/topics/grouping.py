@@ -1,6 +1,7 @@
 """Cluster episodes by their vectors, without being told how many groups there are."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from episodestore.embedding.vectors import Vector
 
 FEWEST_EPISODES = 3
+FEWEST_TO_SPLIT = 24
 SURE_SIMILARITY = 0.25  # an episode this like the rest of its group is never a stray
 # Linkage takes the square of this in memory. Beyond it, a sample founds the groups.
 MOST_CLUSTERED = 8000
@@ -16,8 +18,25 @@ ASSIGNED_AT_ONCE = 4096
 UNIFORM_SIMILARITY = 0.4
 
 
-def group(keys: Sequence[int], vectors: Vector) -> list[list[int]]:
+def group(keys: Sequence[int], vectors: Vector, projects: Sequence[str | None]) -> list[list[int]]:
     """The keys of each group. Strays are in none. `vectors` is used up."""
+    of_project = Counter(projects)
+
+    def is_too_broad(rows: list[int]) -> bool:
+        """Beside everything else, all the work on one repository looks like one subject."""
+        ((project, count),) = Counter(projects[row] for row in rows).most_common(1)
+        holds_a_project = project is not None and 2 * count > of_project[project]
+        return len(rows) >= FEWEST_TO_SPLIT and (holds_a_project or len(rows) ** 2 > 4 * len(keys))
+
+    groups = []
+    for rows in _groups_among(list(range(len(keys))), vectors):
+        parts = _groups_among(rows, vectors[rows]) if is_too_broad(rows) else []
+        # A single theme falls into no parts, or into a few chance ones.
+        groups += parts if len(parts) > 1 and sum(map(len, parts)) > len(rows) * 2 / 3 else [rows]
+    return [[keys[row] for row in rows] for rows in groups]
+
+
+def _groups_among(keys: Sequence[int], vectors: Vector) -> list[list[int]]:
     if len(keys) < FEWEST_EPISODES:
         return []
     shuffled = np.random.default_rng(0).permutation(len(keys))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from episodestore.text.describing.languages import foreign_stop_words
 from episodestore.text.words import EMPTY_WORDS
 
 # These bound the cost. People say what they want first, or last, after something pasted.
@@ -17,6 +18,8 @@ FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 LINE_MARKER = re.compile(r"(?:[#>*•+-]+|\d{1,3}[.)])\s+")
 LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()]{0,500}\)")
 TAG = re.compile(r"</?[a-z][\w-]{0,40}>")
+# The words with which a plan is handed to an agent are the same for every plan.
+HANDOVER = re.compile(r"(?i)[\w ]{0,30}(?:following|this) plan:\s+(?:#+ (?:[\w ]{0,15}Plan: )?)?")
 CODE_LINE = re.compile(
     r"""
     [|{}<] | \$\s | \[(?:.*\]$|[\d{"]) | // | /\* | "[\w-]+":\s             # markup and data
@@ -40,11 +43,14 @@ ABBREVIATIONS = (
     "i.e. ",
     "etc. ",
     "... ",
+    "...) ",
+    "Ph.D. ",
     "U.S. ",
 )
 # Dots, slashes and the like stay inside a word: Node.js, src/app.py, C++.
 WORD = re.compile(r"\w+(?:[-'./]\w+)*(?:\+\+|(?<=[CF])#)?")
 LONGEST_WORD = 40
+FOLDERS = re.compile(r"(?<![\w:/.~-])~?/?(?:[\w.-]+/){2,}(?=[\w-]+\.\w|\w+_)")
 URL = re.compile(r"https?://\S+")
 
 
@@ -69,18 +75,24 @@ def read_sentences(turns: Sequence[DescribedTurn]) -> list[Sentence]:
     sentences = []
     budget = MOST_CHARACTERS
     for turn in turns[:MOST_TURNS]:
-        for text in _first_sentences(turn):
-            words = WORD.findall(URL.sub("", text.lower()).replace("let's", "").replace("'s", ""))
-            terms = [
-                word
-                for word in words
-                if word not in EMPTY_WORDS and 1 < len(word) <= LONGEST_WORD and not word.isdigit()
-            ]
+        worded = [(text, _words_of(text)) for text in _first_sentences(turn)]
+        foreign = foreign_stop_words([word for _, words in worded for word in words])
+        for text, words in worded:
+            terms = [word for word in words if _is_term(word) and word not in foreign]
             sentences.append(Sentence(text, turn, len(words), terms))
             budget -= len(text)
         if budget <= 0:
             break
     return sentences
+
+
+def sentences_of(turn: DescribedTurn, already_read: Sequence[Sentence]) -> list[Sentence]:
+    return [each for each in already_read if each.turn is turn] or read_sentences([turn])
+
+
+def without_folders(text: str) -> str:
+    """A file's name says enough, and a path would take all the room. URLs stay whole."""
+    return FOLDERS.sub("", text) if "/" in text else text
 
 
 def prose_lines(content: str) -> Iterator[str]:
@@ -113,6 +125,14 @@ def shorten(text: str, most: int) -> str:
     return text[: space if space > 0 else most - 1].rstrip(",;:") + "…"
 
 
+def _words_of(text: str) -> list[str]:
+    return WORD.findall(URL.sub("", text.lower()).replace("let's", "").replace("'s", ""))
+
+
+def _is_term(word: str) -> bool:
+    return word not in EMPTY_WORDS and 1 < len(word) <= LONGEST_WORD and not word.isdigit()
+
+
 def _without_middle(content: str) -> str:
     head = content[: SCANNED_CHARACTERS - CHARACTERS_A_TURN]
     tail = content[-CHARACTERS_A_TURN:].partition("\n")[2]
@@ -123,15 +143,16 @@ def _without_middle(content: str) -> str:
 
 def _first_sentences(turn: DescribedTurn) -> Iterator[str]:
     budget = CHARACTERS_A_TURN * (2 if turn.role == "user" else 1)
-    for line in prose_lines(turn.content):
-        for sentence in _split(line):
+    handover = HANDOVER.match(turn.content)
+    for line in prose_lines(turn.content[handover.end() :] if handover else turn.content):
+        for sentence in split_sentences(line):
             yield sentence[:LONGEST_READ]
             budget -= max(len(sentence), 20)  # a run of tiny lines costs time too
             if budget <= 0:
                 return
 
 
-def _split(line: str) -> Iterator[str]:
+def split_sentences(line: str) -> Iterator[str]:
     start = 0
     for end in SENTENCE_END.finditer(line):
         if not line.endswith(ABBREVIATIONS, 0, end.end()):

@@ -8,6 +8,7 @@ from episodestore.text.describing.prose import Sentence, shorten
 from episodestore.text.words import PLEASANTRIES
 
 LONGEST_SENTENCE = 200
+SHORTEST_PART = 40
 LEADING_WORD = re.compile(
     r"(?:By the )?(\w+)(?: there| all| everyone| you| so much| a lot)?[,.!:—–-]+ +"
 )
@@ -39,12 +40,6 @@ def choose_sentences(sentences: Sequence[Sentence], weights: Weights) -> list[Se
     for index, sentence in enumerate(sentences):
         if sentence.terms:
             merits[index] = _merit(sentence, index)
-    if merits and len({sentence.turn.role for sentence in sentences}) > 1:
-        # An answer is wordier than its request, but it is the request that people remember.
-        opening = sentences[min(merits)].turn
-        for index in merits:
-            if sentences[index].turn is opening and opening.role == "user":
-                merits[index] *= 1.6
     chosen: list[int] = []
     left = dict(weights)
     while merits and len(chosen) < 2:
@@ -53,7 +48,7 @@ def choose_sentences(sentences: Sequence[Sentence], weights: Weights) -> list[Se
             for index, merit in merits.items()
         }
         best = max(scores, key=scores.__getitem__)
-        if chosen and (not scores[best] or _is_small_talk(sentences[best])):
+        if chosen and (not scores[best] or is_small_talk(sentences[best].text)):
             break
         chosen.append(best)
         first = sentences[best]
@@ -72,11 +67,7 @@ def write_summary(chosen: Sequence[Sentence], with_names: bool) -> str:
     parts = []
     speaker = None
     for sentence in chosen:
-        text = shorten(_without_preamble(sentence.text), LONGEST_SENTENCE).rstrip(":,")
-        if text.count('"') == 1:  # the quotation ran over several sentences
-            text = text.replace('"', "")
-        if text[-1:].isalnum():
-            text += "。" if "\u3040" <= text[-1] <= "\u9fff" else "."  # kana or a Han character
+        text = as_sentences([sentence.text], LONGEST_SENTENCE)
         if with_names and sentence.turn.name and sentence.turn.name != speaker:
             text = f"{shorten(sentence.turn.name, 40)}: {text}"
         speaker = sentence.turn.name
@@ -84,21 +75,38 @@ def write_summary(chosen: Sequence[Sentence], with_names: bool) -> str:
     return " ".join(parts)
 
 
+def as_sentences(texts: Sequence[str], most: int) -> str:
+    """Joined, each with its full stop. The last keeps a share of the room, since it is the news."""
+    parts = []
+    for index, whole in enumerate(texts):
+        reserved = min(most * 2 // 5, len(texts[-1])) if index < len(texts) - 1 else 0
+        if most - reserved < SHORTEST_PART:
+            continue
+        text = shorten(without_preamble(whole), most - reserved).rstrip(":,")
+        if text.count('"') == 1:  # the quotation ran over several sentences
+            text = text.replace('"', "")
+        if text[-1:].isalnum() or text.endswith(")"):
+            text += "。" if "\u3040" <= text[-1] <= "\u9fff" else "."  # kana or a Han character
+        parts.append(text)
+        most -= len(text) + 1
+    return " ".join(parts)
+
+
 def _merit(sentence: Sentence, index: int) -> float:
     """What a sentence's words are multiplied by: brief, early and whole sentences are best."""
     merit: float = 1 / (max(sentence.length, 8) ** 0.5 * (1 + index / 10))
-    if _is_small_talk(sentence):
+    if is_small_talk(sentence.text):
         merit *= 0.1
     if sentence.text[-1] not in ".?!。？！" and sentence.turn.role != "user":
         merit *= 0.5  # a heading, a list's item or its lead-in
     return merit
 
 
-def _is_small_talk(sentence: Sentence) -> bool:
-    return bool(SMALL_TALK.match(_without_preamble(sentence.text)))
+def is_small_talk(text: str) -> bool:
+    return bool(SMALL_TALK.match(without_preamble(text)))
 
 
-def _without_preamble(text: str) -> str:
+def without_preamble(text: str) -> str:
     rest = text[greeting.end() :] if (greeting := GREETING.match(text)) else text
     while (word := LEADING_WORD.match(rest)) and word[1].lower() in FILLERS:
         rest = rest[word.end() :]
