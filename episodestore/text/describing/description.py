@@ -26,6 +26,7 @@ from episodestore.text.describing.summary import (
 
 MOST_TURNS = 200
 LONGEST_REQUEST, LONGEST_OUTCOME, LONGEST_STEP = 220, 270, 70
+BANTER_REPLIES, BANTER_CHARACTERS = 3, 300
 NO_TEXT = "(no text)"
 
 
@@ -75,7 +76,7 @@ def describe(turns: Sequence[DescribedTurn]) -> Description:
 
 
 def task_of(turns: Sequence[DescribedTurn]) -> Task | None:
-    """An episode's request and outcome. Talk among people has none."""
+    """An episode's request and outcome. Banter and talk among people have none."""
     return _task_in(_read(turns))
 
 
@@ -95,7 +96,7 @@ def _read(turns: Sequence[DescribedTurn]) -> _Reading:
 def _task_in(reading: _Reading) -> Task | None:
     turns, sentences, _, weights = reading
     is_work = _has_work(turns)
-    if not is_work and (_has_peers(turns) or all(turn.role != "assistant" for turn in turns)):
+    if not is_work and not _is_consultation(turns):
         return None
     start = asking.find_request(turns)
     opening = [] if start is None else sentences_of(turns[start], sentences)
@@ -126,6 +127,13 @@ def _name_work(asked: Sequence[str], ended: Sequence[str]) -> str:
 
 def _has_work(turns: Sequence[DescribedTurn]) -> bool:
     return any(turn.role == "tool" for turn in turns)
+
+
+def _is_consultation(turns: Sequence[DescribedTurn]) -> bool:
+    """One person asks and an assistant answers. In banter, no one question stands for the rest."""
+    replies = [len(turn.content) for turn in turns if turn.role == "assistant"]
+    is_banter = len(replies) >= BANTER_REPLIES and max(replies) < BANTER_CHARACTERS
+    return bool(replies) and not is_banter and not _has_peers(turns)
 
 
 def _has_peers(turns: Sequence[DescribedTurn]) -> bool:
