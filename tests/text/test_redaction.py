@@ -72,6 +72,8 @@ PASSWORD_FRAMES = [
     "curl -s \\\n  --user=ann:'{}' localhost", "curl -su ann:{} localhost",
     "mysql -u root -p{} shop",
     "sshpass -p '{}' ssh db", "docker login -u ann -p {}", "CREATE USER ann IDENTIFIED BY '{}';",
+    "*Password:* {}", "Password (staging): {}", "the password for the db is {}", "pwd: {}",
+    "dbPass = '{}'", "password: SecretStr = SecretStr('{}')",
     "machine a.test login ann password {}",
 ]  # fmt: skip
 KEY_FRAMES = [
@@ -117,6 +119,10 @@ KEY_FRAMES = [
         ("DB_PASSWORD={}", "Ab3&" + drawn(20), "password"),
         ("DB_PASSWORD={}", "Ab3(x)" + drawn(6), "password"),
         ('DB_PASSWORD="{}" ./run', "it's a horse", "password"),
+        *(
+            ("A=1\nexport DB_PASSWORD={}\nB=2", f"Ab3{x}{drawn(20)}", "password")
+            for x in ("'", "&x=")
+        ),
         ("SECRET_KEY={}", "k3(9&x" + drawn(30), "secret"),
         ("postgres://app:{}@db/main", "ab/" + drawn(20), "password"),
         ("license_key: {}", "QX7R-2291-KD4M-88TZ", "secret"),
@@ -193,6 +199,11 @@ HARMLESS = [
     'DB_PASSWORD=os.getenv("DB_PASSWORD")',
     "password: z.string().min(8),",
     "password:\n  minLength12:\n",
+    "key: 20240314T090000Z-backup; gate_pass: A12-north; password = Config2.PASSWORD",
+    "Enter password:\nuser@host:~$",
+    "password: /^[a-z0-9]{8,}$/",
+    "use mysql with find -print",
+    "PASS: TestParse2\nPWD=/home/ann/Work2",
     "issue key: PROJ-1234-fix-v2-b3",
     "See http://localhost:3000,mail:bob@corp.test",
     "http://localhost:3000/users/ann@a.test, http://h:$PORT/a@b and file://C:/ann@work",

@@ -6,21 +6,23 @@ from collections.abc import Iterator
 from episodestore.text.redaction.names import HINTS, LONGEST_NAME, Promise, promise_of
 from episodestore.text.redaction.secret import UUID, Secret, looks_random, stands_for_a_secret
 
-QUOTE = r"""(?:(?:[bBrRuUfL@]{1,2}|\[\]byte\()?(?P<quote>\\?["'`])(?:["'`]{2}(?=\w))?)"""
-VALUE_AHEAD = rf"[ \t]{{0,16}}+{QUOTE}?+(?=[^\n]{{8}})"
+PREFIX = r"(?:[bBrRuUfL@]{1,2}|(?:\[\]byte|Some|Secret\w{0,6}|String::from|new String)\()"
+QUOTE = rf"""(?:{PREFIX}?(?P<quote>\\?["'`])(?:["'`]{{2}}(?=\w))?)"""
+VALUE_AHEAD = rf"[ \t]{{0,16}}+(?:(?<= )\*(?=\w{{8,256}}+\*))?{QUOTE}?+(?=[^\n]{{8}})"
 # Searching for what follows a name, and then looking back, is far faster than searching for names.
 # The name ends where the match starts, or else with the group `name`.
 SEPARATORS = tuple(
     re.compile(separator + VALUE_AHEAD)
     for separator in (
-        r"[:=][=>]?",
-        r" is(?<=[yntd] is):? ",  # "my key is", "token is", "password is"
+        r"[:=][=>]?(?:[*_]{1,2} )?",
+        r" is:? ",
         r"--(?P<name>[a-z][a-z-]{2,30}+) (?!-)",
         r"ENV (?P<name>\w{3,64}+) ",
         r"<(?P<name>[\w:.-]{3,64}+)>(?=[^<\s]{8,256}+</)",
         r"""\(["'](?P<name>[\w.-]{3,64}+)["'],(?= ?["'])""",  # define("DB_PASSWORD", "…")
         r"\| (?P<name>[\w `-]{3,64}+)\|(?= {1,16}+[^\s|]{8,256}+ {1,64}+\|)",  # a table's row
-        r":[ \t]?(?:[|>]-?)?\r?\n(?=[ \t]{0,16}+\S{7,256}[^\s:](?:\r?\n|\Z))",  # on the next line
+        r":[ \t]?(?:[|>]-?)?\r?\n"
+        r"(?=[ \t]{0,16}+[^\s:=]{8,256}+={0,2}(?:\r?\n|\Z))",  # on the next line
     )
 )
 # The name and the value as two fields, as Kubernetes, ECS and .NET write them.
@@ -33,7 +35,7 @@ FIELD_REACH = 120
 ENVIRONMENT_NAME = re.compile(r"[A-Z_]{4}")
 
 LONGEST_VALUE = 256  # of those with punctuation in them; plain key material has no limit
-KEY_VALUE = re.compile(r"""[^\s"'`\\,;&<>(){}\[\]]++""")
+KEY_VALUE = re.compile(r"""[^\s"'`\\,;&*<>(){}\[\]]++""")
 QUOTED_WORD = re.compile(r"""[^\s"'`\\]++""")
 # Punctuation is part of a password, unless it starts the next setting, command or tag.
 PASSWORD_VALUE = re.compile(
@@ -41,6 +43,8 @@ PASSWORD_VALUE = re.compile(
     rf"{{1,{LONGEST_VALUE}}}+\w*+",
     re.ASCII,
 )
+# In an env file nothing follows the value, so even quotes and brackets may be part of it.
+WHOLE_LINE = re.compile(r"""(?![$<{])(?:(?![(\[]["']|\\n|&&|[&;][A-Z_]{3,32}=)\S){8,256}+$""", re.M)
 # A call, an index or a literal, that closes on its line or goes on to the next.
 CODE = re.compile(
     r"(?:[A-Za-z_$][\w.:$>?!-]{0,128}+)?"
@@ -51,6 +55,7 @@ CODE = re.compile(
 # Unquoted, these name a variable or an attribute.
 VARIABLE = re.compile(
     r"[$@&*]?[a-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)*(?:[?!]?\.|->|::)[A-Za-z_]{2,}\d?!?"
+    r"|[A-Z]\w*(?:\.\w+)*\.(?i:\w*(?:password|pwd|pass|secret|key|token))"
     r"|[$@&*]?(?:[a-z]+\d{0,3}_)*(?:password|passwd|pwd|pw|hash|hashed)\d?(?:_[a-z]+\d{0,3})+"
     r"|[$@&*]?(?:[a-z]+\d{0,3}_?)(?:[A-Z][a-z]+|[a-z]+_)*(?:[Pp]assword|[Pp]wd|_pw|Hash|_hash)\d?"
 )
@@ -60,7 +65,7 @@ DESCRIPTION = re.compile(
     r"(?:[_/-][a-z]+\d{0,3})*"
     r"|[\w+-]+-(?:[a-z]{3,}(?:ed|ible|iant|tive)|bits?|bytes?|char\w*|digits?|letters?|long|only)"
     r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|[a-z_]*(?:password|passwd|pwd)_?\d?"
-    r"|(?:[a-z]+\|)+[a-z]+:\d.*"
+    r"|(?:[a-z]+\|)+[a-z]+:\d.*|/?\^.*\$/?"  # rules for one
 )
 COMPOUND = re.compile(r"[A-Za-z0-9]+(?:[_.-][A-Za-z0-9]+)+")
 KEY_MATERIAL = re.compile(r"[\w+/.~%-]{16,}={0,2}", re.ASCII)
@@ -94,7 +99,11 @@ def _find_after(separators: re.Pattern[str], text: str) -> Iterator[Secret]:
             value = _bare(text, start, has_punctuation=is_password or promise is Promise.SECRET)
         position += len(value)
         if not quote:
-            value = "" if CODE.match(text, start) else _trimmed(value)
+            line = WHOLE_LINE.match(text, start) if is_setting and is_password else None
+            if line and _starts_line(separator) and looks_random(line[0]):
+                value = line[0]
+            else:
+                value = "" if len(value) < 8 or CODE.match(text, start) else _trimmed(value)
         if (
             len(value) < 8
             or stands_for_a_secret(value)
@@ -115,6 +124,11 @@ def _name_before(separator: re.Match[str]) -> str:
     if "name" in separator.re.groupindex:
         return separator["name"].rstrip()
     return text[max(0, end - LONGEST_NAME) : end]
+
+
+def _starts_line(separator: re.Match[str]) -> bool:
+    before = separator.string[max(0, separator.start() - LONGEST_NAME) : separator.start()]
+    return bool(re.fullmatch(r"[ \t]*(?:export |- )?\w+", before.rpartition("\n")[2]))
 
 
 def _quoted(text: str, start: int, quote: str, *, may_have_spaces: bool) -> str:
@@ -145,7 +159,7 @@ def _is_password(value: str, promise: Promise, is_setting: bool) -> bool:
     if len(value) < LONGEST_NAME and DESCRIPTION.fullmatch(value):
         return False
     if promise is Promise.PASS and COMPOUND.fullmatch(value):
-        return looks_random(value)
+        return any(len(part) >= 8 and looks_random(part) for part in re.split("[_.-]", value))
     is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"[0-9@#%^]|!.", value)
     return bool(is_mixed) or looks_random(value)
 

@@ -16,7 +16,7 @@ from episodestore.text.redaction.secret import (
 # It may hold a slash too, unless what comes before that is a port or a drive.
 URL_PASSWORD = re.compile(
     r"""://(?![A-Za-z]:[/\\])[^\s:/?#"'<>\[,]{0,128}+:"""
-    r"""(?!\d{1,5}[/?#,;|)\]'\\]|(?:[$:{]|(?i:port))[\w{}]{0,32}+/)"""
+    r"""(?!\d{1,5}(?:[/?#,;|)\]'\\]|[^\x00-\x7f])|(?:[$:{]|(?i:port))[\w{}]{0,32}+/)"""
     r"""([^\s/"<>`]{1,256}|[^\s"<>`@]{1,256}+(?<!/))@(?!sha256:)(?=[\w\[${<])"""
 )
 WEBHOOK = re.compile(
@@ -40,7 +40,7 @@ COMMANDS = tuple(
     re.compile(pattern)
     for pattern in (
         rf"curl(?:\.exe)? {ARGUMENTS}(?:-[a-zA-Z]{{0,4}}?[uU] ?|--(?:proxy-)?user[ =]){LOGIN}",
-        rf"mysql(?:dump|admin)? {ARGUMENTS}-p{ARGUMENT}",
+        rf"mysql(?:dump|admin)? (?=(?:\w{{1,64}}+ )?-){ARGUMENTS}-p{ARGUMENT}",
         rf"sshpass -p ?{ARGUMENT}",
         rf"docker login {ARGUMENTS}-p {ARGUMENT}",
         rf"redis-cli {ARGUMENTS}-a {ARGUMENT}",

@@ -7,7 +7,7 @@ from episodestore.text.redaction.secret import Secret
 
 # Each choice starts with a literal, which lets the engine skip ahead to it.
 DECORATION = re.compile(
-    r"\x1b\[[0-9;]{0,24}+[mK]"  # a terminal's colour code
+    r"\x1b\[[0-9;?]{0,24}+[A-Za-z]|\x1b\(B"  # a terminal's colour or cursor code
     r"|\\(?:u001[bB]|x1[bB]|033|e)\[[0-9;]{0,24}+[mK]|\^\[\[[0-9;]{0,24}+[mK]"  # spelled out
     r"|\*(?<!\*\*)\*(?!\*)|\\(?=_)"  # Markdown's bold, and its escaped underscore
     r"|</?(?:b|i|em|strong|code|kbd|tt)>|\u200b|\u2060|\ufeff"

@@ -16,15 +16,20 @@ class Promise(Enum):
 
 # As in `: &'static str`, `: Optional[str]`, `: str | None`, Go's ` string` and C's `[]`.
 TYPE = (
-    r"(?:\??: ?(?:&(?:'static )?)?(?:final\[|optional\[)?(?:secret)?(?:str|string|bytes|any)\]?\??"
+    r"(?:\??: ?(?:&(?:'static )?)?(?:final\[|optional\[|option<)?"
+    r"(?:secret)?(?:str|string|bytes|any)[\]>]?\??"
     r"(?: ?\| ?(?:none|null|undefined))?| (?:as )?string|\[\d{0,3}\])"
 )
+# As in "the password for the db" and "Password (staging)".
+PURPOSE = r"(?: for (?:the |my |our )?[\w.@-]{1,24}| \([\w -]{1,24}\))"
 HINTS = ("pass", "pwd", "key", "token", "secret", "credential", "auth", "sig=")
 HINT = re.compile("|".join(hint.rstrip("=") for hint in HINTS))
 NAME = re.compile(
-    r"(?:(?P<password>(?<!1)pass(?:word|wd|phrase)|[_;-]pwd)|(?P<pass>_pass)"
+    r"(?:(?P<password>(?<!1)pass(?:word|wd|phrase)|[_;-]pwd)"
+    r"|(?P<pass>_?pass|(?<![a-z$])pwd)"
     r"|key(?:_base)?|token|secret|credentials?|(?<![a-z])auth|(?<=[?&])sig)"
-    rf"""(?:[_-]?(?:\d{{1,2}}|prod|dev|test|live|value))?[\\"'`\]*_]{{0,3}}{TYPE}?[ \t]{{0,16}}\Z"""
+    rf"""(?:[_-]?(?:\d{{1,2}}|prod|dev|test|live|value))?{PURPOSE}?"""
+    rf"""[\\"'`\]*_]{{0,3}}{TYPE}?[ \t]{{0,16}}\Z"""
 )
 # Keys and tokens that open nothing.
 HARMLESS = re.compile(
@@ -45,6 +50,7 @@ OTHER_PASS = re.compile(
 
 def promise_of(name: str) -> Promise | None:
     """`name` is the text that leads up to a value's separator."""
+    is_folder = name.endswith("PWD")  # alone, it is the shell's working folder
     name = name.lower()
     if not HINT.search(name) or not (match := NAME.search(name)):
         return None
@@ -54,7 +60,8 @@ def promise_of(name: str) -> Promise | None:
     if match["pass"]:
         if ACCOUNT.search(qualifier):
             return Promise.PASSWORD
-        return None if OTHER_PASS.search(qualifier) else Promise.PASS
+        is_other = is_folder or match["pass"] == "pass" or OTHER_PASS.search(qualifier)
+        return None if is_other else Promise.PASS
     if match[0].startswith(("key", "token")) and HARMLESS.search(qualifier):
         return None
     if match[0].startswith("secret") or "secret" in qualifier[-12:]:

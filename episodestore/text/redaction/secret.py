@@ -25,6 +25,7 @@ NAME_PART = re.compile(
     r"(?:[A-Z]?[a-z]+|[A-Z]+)\d*|\d+(?:T\d+)?(?:[A-Z]|[a-z]{1,2})?|[a-z]\d+[a-z]"
 )
 LONGEST_NAME_PART = 16
+TIMESTAMP = re.compile(r"(?<![A-Za-z0-9])20\d\d-?[01]\d-?[0-3]\dT\d\d")
 
 
 class Secret(NamedTuple):
@@ -69,6 +70,8 @@ def _is_compound_name(value: str) -> bool:
     """Words and numbers, joined. Groups of one length are how licence keys are written."""
     parts = re.split(r"[_./:-]+", value)
     lengths = set(map(len, parts))
+    if TIMESTAMP.search(value):
+        return all(len(part) <= LONGEST_NAME_PART for part in parts)
     if len(parts) < 3 or len(lengths) == 1 or max(lengths) > LONGEST_NAME_PART:
         return False
     return all(NAME_PART.fullmatch(part) for part in parts)
