@@ -72,6 +72,16 @@ def test_work_that_broke_off_says_where() -> None:
     )
 
 
+def test_the_request_is_the_users_own_question() -> None:
+    found = describe_chat(
+        "I'm looking forward to the new garden shed and the compost bins.\n"
+        "> Can you send the garden invoice, the shed invoice and the compost invoice?\n"
+        "Which command lists open ports?",
+        "Run this in a terminal:\n```sh\nss -ltnp\n```",
+    )
+    assert found.summary == "Which command lists open ports? Run this in a terminal: ss -ltnp."
+
+
 def test_talk_among_people_is_no_task() -> None:
     assert task_of([Message("user", "Lunch?", "Ana"), Message("user", "At noon.", "Raj")]) is None
 

@@ -20,7 +20,7 @@ ENOUGH_TERMS = 3  # a question with fewer leans on another sentence
 
 ASKS = re.compile(
     r"\?|？|\b(?:(?:can|could|would) (?:you|we)|please|let's|help me|we (?:should|need)"
-    r"|i(?: need| want|'d like| would like|'m (?:also )?(?:looking|trying|wondering)))\b"
+    r"|i(?: need| want|'d like| would like|'m (?:also )?(?:looking for|trying|wondering)))\b"
     r"|^(?:write|explain|give|make|create|list|tell|show|fix|add|how|what|why)\b",
     re.IGNORECASE,
 )
@@ -61,9 +61,10 @@ def request_sentences(sentences: Sequence[Sentence], weights: Weights) -> list[S
         return telling[:1]
 
     def merit(sentence: Sentence) -> float:
-        weight = sum(weights.get(term, 0) for term in set(sentence.terms))
+        weight = sum(weights.get(term, 0.5) for term in set(sentence.terms))
         lateness = 1 + telling.index(sentence) / 5
-        return float(weight / max(sentence.length, 8) ** 0.5 / lateness)
+        is_question = sentence.text.endswith(("?", "？"))
+        return float((1 + is_question) * weight / max(sentence.length, 8) ** 0.5 / lateness)
 
     asked = max([each for each in telling if ASKS.search(each.text)] or telling[:1], key=merit)
     others = [each for each in telling if each is not asked]

@@ -6,6 +6,7 @@ from itertools import islice
 
 from episodestore.text.describing.keywords import Weights
 from episodestore.text.describing.prose import (
+    FENCED,
     SCANNED_CHARACTERS,
     DescribedTurn,
     Sentence,
@@ -21,7 +22,7 @@ from episodestore.text.requests import subject_stems
 ENOUGH_CHARACTERS = 90
 MOST_LINES = 14
 FEWEST_ITEMS, MOST_ITEMS = 3, 6
-LONGEST_LIST = 180
+LONGEST_LIST, LONGEST_CODE = 180, 80
 
 NARRATION = re.compile(
     r"(?:(?:now|next|first|then|so|but|and),? )*(?:let me|let's|i'll|i will|i'm going to|i need to"
@@ -38,17 +39,21 @@ VERDICT = re.compile(
     r"|success\w*|verified|0|compiles|summary|of|green|unit|integration|builds?|work\w*|with|ci)\b\W*)+$",
     re.IGNORECASE,
 )
+# Praise and disclaimers, with which an assistant warms up.
 PRAISE = re.compile(
     r"\b(?:is|are|'s|be|sounds?(?: like)?|what) (?:an? |such an? )?(?:great|fantastic|wonderful"
     r"|excellent|fascinating|crucial|essential|exciting|amazing|challeng\w+|daunting)"
-    r"|\bi(?:'m|'d be| am| would be) (?:happy|glad|excited)|\bcan help\b",
+    r"|\bi(?:'m|'d be| am| would be) (?:happy|glad|excited)|\bcan help\b"
+    r"|\blanguage model\b",
     re.IGNORECASE,
 )
 # A heading that only labels a part, unlike "## Review: the cache is never emptied".
 LABEL = re.compile(r"^#{1,6} (?!.*(?:: | [-–—] )).*|^\*\*[\w ]+:?\*\*:? *$", re.MULTILINE)
 BEFORE_BLOCK = re.compile(r":\**(?=\s{1,4}(?:```|\|))")
+CODE = re.compile(r"```\w*\n[^\w`]*(\w.*)")
 ITEM = re.compile(
-    r"^(?:(\d{1,2})[.)]|[*•-]) +(?:\*\*([^*\n]{2,70})\*\*|([^:\n]{2,70})(?::| - |$))", re.MULTILINE
+    r"^(?:(\d{1,2})[.)]|[*•-]) +(?:\*\*([^*\n]{2,70})\*\*|([^:\n]{2,70}?)(?::| - |\. |$))",
+    re.MULTILINE,
 )
 
 
@@ -91,6 +96,9 @@ def answer_in(
                 merit /= max(sentence.length, 8) ** 0.5 * (1 + index / 5)
                 merits[text] = merit * (1 if is_plain else 0.3)
         best = sorted(merits, key=merits.__getitem__, reverse=True)[:1]
+        if not listed and (not best or best[0].endswith(":")):  # it only leads in to code
+            code = CODE.search(reply.content, 0, SCANNED_CHARACTERS)
+            best = [" ".join([*best, shorten(code[1], LONGEST_CODE)])] if code else best
         if said := best + [listed] * bool(listed):
             return said
     return []
@@ -132,9 +140,7 @@ def _is_item(sentence: str, heads: str) -> bool:
 
 
 def _list_heads(reply: str) -> str:
-    if "```" in reply[:SCANNED_CHARACTERS]:  # the code is the answer, and a list only its steps
-        return ""
-    items = ITEM.findall(reply[:SCANNED_CHARACTERS])
+    items = ITEM.findall(FENCED.sub("", reply[:SCANNED_CHARACTERS]))
     numbered = [item for item in items if item[0]]
     chosen = numbered if len(numbered) >= FEWEST_ITEMS else items
     heads = dict.fromkeys(re.sub('[*`"]|[ .:]+$', "", bold or plain) for _, bold, plain in chosen)

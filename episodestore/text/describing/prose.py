@@ -20,6 +20,7 @@ LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()]{0,500}\)")
 TAG = re.compile(r"</?[a-z][\w-]{0,40}>")
 # The words with which a plan is handed to an agent are the same for every plan.
 HANDOVER = re.compile(r"(?i)[\w ]{0,30}(?:following|this) plan:\s+(?:#+ (?:[\w ]{0,15}Plan: )?)?")
+QUOTED = re.compile(r"(?:^[ \t]*| {3})> .*", re.MULTILINE)
 CODE_LINE = re.compile(
     r"""
     [|{}<] | \$\s | \[(?:.*\]$|[\d{"]) | // | /\* | "[\w-]+":\s             # markup and data
@@ -142,9 +143,13 @@ def _without_middle(content: str) -> str:
 
 
 def _first_sentences(turn: DescribedTurn) -> Iterator[str]:
-    budget = CHARACTERS_A_TURN * (2 if turn.role == "user" else 1)
-    handover = HANDOVER.match(turn.content)
-    for line in prose_lines(turn.content[handover.end() :] if handover else turn.content):
+    budget = CHARACTERS_A_TURN * (3 if turn.role == "user" else 1)
+    content = turn.content
+    if handover := HANDOVER.match(content):
+        content = content[handover.end() :]
+    elif len(content) <= SCANNED_CHARACTERS and not content.startswith(">"):
+        content = QUOTED.sub("", content)
+    for line in prose_lines(content):
         for sentence in split_sentences(line):
             yield sentence[:LONGEST_READ]
             budget -= max(len(sentence), 20)  # a run of tiny lines costs time too
