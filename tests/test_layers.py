@@ -20,10 +20,11 @@ def callers(methods, *folders):
     }
 
 
-def test_sql_runs_only_in_storage_and_search():
+def test_sql_runs_only_in_storage_and_search_and_on_other_programs_files():
     allowed = callers(RUNS_SQL, PACKAGE / "storage", PACKAGE / "search")
     assert "episodestore/storage/turns.py" in allowed
-    assert callers(RUNS_SQL, PACKAGE, ROOT / "daemon") == allowed
+    reads_other_programs = {"episodestore/readers/databases.py"}
+    assert callers(RUNS_SQL, PACKAGE, ROOT / "daemon") == allowed | reads_other_programs
 
 
 def test_no_command_opens_a_transaction():

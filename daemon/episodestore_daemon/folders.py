@@ -7,7 +7,13 @@ from pathlib import Path
 from episodestore.config.settings import Folder, Settings
 from episodestore.core import Core
 from episodestore.ingest.file_import import FileImport
-from episodestore.ingest.sources import UNVISITED_FOLDERS, OfferedFile, files_under, source_in
+from episodestore.ingest.sources import (
+    UNVISITED_FOLDERS,
+    OfferedFile,
+    files_under,
+    is_on_offer,
+    source_in,
+)
 from episodestore.ingest.tally import Tally
 
 
@@ -41,7 +47,7 @@ def source_of(core: Core, path: Path, folders: Sequence[Folder]) -> OfferedFile 
     folder = max(around, key=lambda folder: len(folder.path.parts))
     if UNVISITED_FOLDERS.intersection(path.relative_to(folder.path).parts):
         return None
-    return source_in(folder, path)
+    return source_in(folder, path) if is_on_offer(path) else None
 
 
 def due_sources(core: Core, folders: Sequence[Folder]) -> Iterator[OfferedFile]:

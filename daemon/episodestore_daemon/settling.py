@@ -4,11 +4,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from episodestore.ingest.sources import signature_of
+from episodestore.ingest.sources import file_behind, signature_of
+from episodestore.readers.names import is_chat_database
 
 # How long a file may lie still, while a writer has it open, before it is read anyway.
 OPEN_FILE_SECONDS = 10
-# These are read line by line as they grow, and a busy agent's may never lie still.
+# These are read as they grow, as databases are, and a busy agent's may never lie still.
 GROWING_SUFFIXES = (".jsonl", ".ndjson")
 
 
@@ -30,7 +31,7 @@ class Settler:
 
     def notice(self, path: Path, is_being_written: bool | None = None) -> None:
         now = time.monotonic()
-        file = self._files.setdefault(path, Unsettled(now, now))
+        file = self._files.setdefault(file_behind(path), Unsettled(now, now))
         if is_being_written is not None:
             file.is_open = is_being_written
 
@@ -44,12 +45,12 @@ class Settler:
     def _has_settled(self, path: Path, file: Unsettled) -> bool:
         now = time.monotonic()
         try:
-            signature = signature_of(path.stat())
+            signature = signature_of(path)
         except OSError:
             return True
         if signature != file.signature:
             file.signature, file.changed_at = signature, now
-        if path.suffix.lower() in GROWING_SUFFIXES:
+        if path.suffix.lower() in GROWING_SUFFIXES or is_chat_database(path):
             return now - file.noticed_at >= self._settle_seconds
         patience = max(self._settle_seconds, OPEN_FILE_SECONDS if file.is_open else 0)
         return now - file.changed_at >= patience

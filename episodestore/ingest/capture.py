@@ -133,6 +133,6 @@ def _may_lag(transcript: Transcript) -> bool:
 
 def _signature(transcript: Transcript) -> str:
     try:
-        return signature_of(Path(transcript.path).stat())
+        return signature_of(Path(transcript.path))
     except OSError:
         return MISSING

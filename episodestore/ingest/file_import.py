@@ -86,7 +86,7 @@ class FileImport:
         signature = None
         try:
             status = self._source.path.stat()
-            signature = self._signature(status)
+            signature = self._signature()
             if signature == self._state.signature and not (retry and self._state.error):
                 self._tally.files["unchanged"] += 1
                 return
@@ -109,7 +109,7 @@ class FileImport:
     def is_due(self) -> bool:
         """Whether the file is there, and has changed since it was last read to its end."""
         try:
-            return self._signature(self._source.path.stat()) != self._recorded_state().signature
+            return self._signature() != self._recorded_state().signature
         except OSError:
             return False
 
@@ -235,8 +235,8 @@ class FileImport:
         self._tally.errors.append(FileNote(self._source.name, cause))
         self._commit([], "failed", cause, signature)
 
-    def _signature(self, status: os.stat_result) -> str:
-        return f"{signature_of(status)} {self._settings}"
+    def _signature(self) -> str:
+        return f"{signature_of(self._source.path)} {self._settings}"
 
 
 def _failure(conversation: Conversation, error: InvalidInputError) -> Notice:

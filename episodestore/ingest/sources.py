@@ -3,12 +3,15 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from episodestore.basics.arguments import encodable
 from episodestore.config.settings import Folder, Settings
+from episodestore.readers.names import is_chat_database
+from episodestore.readers.places import is_programs_own
 
 USERS_FOLDER = "users"
 # Never transcripts, and often a hundred thousand files.
@@ -30,12 +33,30 @@ class OfferedFile:
         return encodable(str(self.path))
 
 
-def signature_of(status: os.stat_result) -> str:
+def signature_of(path: Path) -> str:
     """Changes whenever the file does. Stores keep these: a new form has every file read again.
 
     The change time shows a rewrite that kept the size and put the modification time back.
     """
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    status = path.stat()
+    signature = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    if is_chat_database(path):
+        with suppress(FileNotFoundError):
+            # Not its change time, which a reader moves too.
+            log = Path(f"{path.resolve()}-wal").stat()
+            signature += f" {log.st_size} {log.st_mtime_ns}"
+    return signature
+
+
+def file_behind(path: Path) -> Path:
+    """The file that has changed when this one has: a database's news may all be in its -wal."""
+    database = Path(str(path).removesuffix("-wal").removesuffix("-shm").removesuffix("-journal"))
+    return database if is_chat_database(database) else path
+
+
+def is_on_offer(path: Path) -> bool:
+    """Whether a file that was found in a folder is worth so much as a line in the report."""
+    return file_behind(path) == path and not is_programs_own(path)
 
 
 def files_under(folder: Path) -> Iterator[Path]:
@@ -43,7 +64,7 @@ def files_under(folder: Path) -> Iterator[Path]:
     unlisted: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unlisted.append):
         folders[:] = sorted(set(folders) - UNVISITED_FOLDERS)
-        yield from (Path(parent, name) for name in sorted(names))
+        yield from filter(is_on_offer, (Path(parent, name) for name in sorted(names)))
     yield from (Path(e.filename) for e in unlisted if not isinstance(e, FileNotFoundError))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from episodestore.basics.conversations import Picture
 from episodestore.readers import limits
 from episodestore.readers.interface import Bookmark, PassedOver, ReadOptions
-from episodestore.readers.names import passed_over_name
+from episodestore.readers.names import DATABASE, is_chat_database, passed_over_name
 from episodestore.readers.source import Source
 
 
@@ -42,7 +42,7 @@ class Folder:
 
 def _is_database(real: Path) -> bool:
     """Decided without opening it: closing any handle drops this process's locks on a database."""
-    if real.name.lower().endswith((".db", ".sqlite", ".sqlite3", "-wal", "-shm")):
+    if real.name.lower().endswith((".db", ".sqlite", ".sqlite3", ".vscdb", "-wal", "-shm")):
         return True
     return os.path.lexists(f"{real}-wal") or os.path.lexists(f"{real}-shm")
 
@@ -53,9 +53,10 @@ def source_on_disk(path: Path, options: ReadOptions, bookmark: Bookmark | None) 
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise PassedOver("not a regular file")
-    if _is_database(path.resolve()):
-        raise PassedOver("a database or its side file")
-    if status.st_size > limits.FILE_BYTES:
+    is_database = _is_database(path.resolve())
+    if is_database and not is_chat_database(path):
+        raise PassedOver(DATABASE)
+    if status.st_size > limits.FILE_BYTES and not is_database:
         raise limits.too_large("the file", limits.FILE_BYTES)
     return Source(
         path=path.absolute(),

@@ -13,7 +13,7 @@ from episodestore.readers.building import opening_words
 from episodestore.readers.dates import guess_start
 from episodestore.readers.disk import source_on_disk
 from episodestore.readers.failures import as_unreadable
-from episodestore.readers.formats import AGENT_READERS, JSON_READERS, TEXT_READERS
+from episodestore.readers.formats import AGENT_READERS, DATABASE_READERS, JSON_READERS, TEXT_READERS
 from episodestore.readers.interface import (
     Bookmark,
     Finding,
@@ -24,10 +24,11 @@ from episodestore.readers.interface import (
 )
 from episodestore.readers.json_file import SMALL_DOCUMENT
 from episodestore.readers.json_stream import BrokenJsonError
-from episodestore.readers.names import unless_recognised
+from episodestore.readers.names import DATABASE, is_chat_database, unless_recognised
 from episodestore.readers.source import Reader, Source
 from episodestore.readers.unknown import EMPTY
 
+_SQLITE = b"SQLite format 3\0"
 _MEDIA = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|OggS\0|ID3[\2-\4]|RIFF....(WEBP|WAVE)|\0...ftyp", re.S
 )
@@ -47,13 +48,29 @@ _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 def read_file(path: Path, options: ReadOptions, bookmark: Bookmark | None) -> Iterator[Finding]:
     with as_unreadable():
         source = source_on_disk(path, options, bookmark)
+        # Only SQLite may open a database, as closing any other handle drops this process's locks.
+        if is_chat_database(path) or source.first_bytes.startswith(_SQLITE):
+            findings = _read_database(source)
+        else:
+            findings = Unpacker(path.stat().st_size, _read_source).read(source)
         notes = set()
-        for finding in Unpacker(path.stat().st_size, _read_source).read(source):
+        for finding in findings:
             if isinstance(finding, Notice) and finding.kind == "note":
                 if finding in notes:
                     continue
                 notes.add(finding)
             yield finding
+
+
+def _read_database(source: Source) -> Iterator[Finding]:
+    reader = next((each for each in DATABASE_READERS if each.recognises(source)), None)
+    if reader is None:
+        raise PassedOver(DATABASE)
+    if source.bookmark and source.bookmark.state.get("format") == reader.FORMAT:
+        yield Resumed()
+    else:
+        source.bookmark = None
+    yield from _findings(reader, source)
 
 
 def _read_source(source: Source) -> Iterator[Finding]:
@@ -128,8 +145,10 @@ def _is_small(source: Source) -> bool:
 
 
 def _refuse_other_files(source: Source) -> None:
-    if source.first_bytes.startswith(b"SQLite format 3\0"):
-        raise PassedOver("a database")
+    if source.first_bytes.startswith(_SQLITE):
+        if is_chat_database(source.path):
+            raise UnreadableError("a database is not read inside an archive; unpack it first")
+        raise PassedOver(DATABASE)
     if source.first_bytes.startswith(MARKDOWN_EXPORT_MARK.encode()):
         raise PassedOver("our own Markdown export; the JSON export is the one to import")
     if _MEDIA.match(source.first_bytes):

@@ -11,9 +11,12 @@ _SIDE_FILES = (
     "canvases channels dms export_manifest file_conversations group_chats groups "
     "huddle_transcripts integration_logs library_files lists memories message_feedback "
     "model_comparisons mpims org_users projects sessions-index shared_conversations shopping sora "
-    "user user_settings users"
+    "user user_settings users history_item task_metadata taskhistory ui_messages context_history"
 )
 _SIDE_FILE = "an export's or agent's side file"
+
+DATABASE = "a database; if it is another store, take it in with `episode-store merge`"
+_CHAT_DATABASE = re.compile(r"(?i).*\.vscdb|.*(cursor|opencode).*\.(db|sqlite3?)")
 
 _BY_NAME = {
     "an editor's temporary file": (
@@ -21,7 +24,8 @@ _BY_NAME = {
         r"|(~\$|\.#|\.~|\.goutputstream-).*|#.*#|4913"
     ),
     "a partial download": r".*\.(crdownload|download|part|partial|filepart|opdownload|icloud|!qb)",
-    "a database or its side file": r".*\.(db|sqlite3?)|.*-(wal|shm)|.*\.\w+-journal",
+    DATABASE: r".*\.(db|sqlite3?)",
+    "a database's side file": r".*-(wal|shm)|.*\.\w+-journal|.*\.vscdb\.backup",
     "the operating system's own file": r"\.ds_store|thumbs\.db|desktop\.ini|\._.*",
     "a picture, recording or other media": rf".*\.({'|'.join(_MEDIA.split())})",
     _SIDE_FILE: (
@@ -33,19 +37,26 @@ _BY_NAME = {
 _SIDE_FOLDER = re.compile(
     r"(^|/)(__macosx|[0-9a-f-]{36}/tool-results|([a-z]-)?-[^/]*/memory|tmp/[^/]+/tool-outputs)/"
 )
-_COMMON_NAMES = ("history.jsonl", "journal.jsonl", "logs.json")
+_COMMON_NAMES = ("history.jsonl", "journal.jsonl", "logs.json", "workspace.json")
 _AGENT_FOLDERS = {".claude", ".codex", ".gemini", "subagents"}
 
 
 def passed_over_name(path: PurePath) -> str | None:
     """The reason, when the name alone shows that this is no transcript. Touches no file."""
     name = path.name.lower()
+    if is_chat_database(path):
+        return None
     for reason, pattern in _BY_NAME.items():
         if re.fullmatch(pattern, name, re.DOTALL):
             return reason
     if _SIDE_FOLDER.search(path.as_posix().lower()):
         return _SIDE_FILE
     return unless_recognised(path) if _AGENT_FOLDERS.intersection(path.parts) else None
+
+
+def is_chat_database(path: PurePath) -> bool:
+    """Whether it is named as a database is in which another program keeps conversations."""
+    return bool(_CHAT_DATABASE.fullmatch(path.name))
 
 
 def unless_recognised(path: PurePath) -> str | None:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from episodestore.readers.interface import Notice
+from episodestore.readers.values import Record
 
 EMPTY = Notice("skipped", "a conversation with no messages")
 
@@ -41,6 +43,14 @@ class Unknown:
         if holds_prose(record):
             # A notice never quotes the conversation, so a kind has to look like a name.
             self._kinds[str(kind) if kind and _KIND.fullmatch(str(kind)) else "unnamed"] += 1
+
+    def add_others(
+        self, records: Iterable[Record], known: Sequence[object], key: str = "type"
+    ) -> None:
+        """Those of these records whose kind is not among the known ones."""
+        for record in records:
+            if record.get(key) not in known:
+                self.add(record.get(key), record)
 
     def add_empty(self, content: object) -> None:
         """What a conversation held, when no message came of it."""

@@ -22,13 +22,17 @@ from episodestore.readers.source import Source
 from episodestore.readers.word import document_text
 
 # An export also holds what people attached, and a shared report is not a conversation.
-# Each pair is a name that gives the export away, and the names of its transcripts.
+# Each pair is a path that gives the export away, and the paths of its transcripts.
 _EXPORTS = (
     (r"chat\.html|users?\.json|conversations-\d+\.json", r"conversations(-\d+)?\.json|.*\.zip"),
     (r"channels\.json", r"[^/]+/\d{4}-\d\d-\d\d\.json"),
     (r"result\.json", r"(?!(.*/)?files/).*"),
     (r"_chat\.txt", r"_chat\.txt"),
+    (r"prod-grok-backend\.json", r"prod-grok-backend\.json"),
+    (r"[^/]*Gemini[^/]*/My ?Activity\.\w+", r"[^/]*Gemini[^/]*/My ?Activity\.\w+"),
+    (r"(your_\w+/)?messages/\w+/[^/]+/message_1\.json", r".*/message_\d+\.json"),
 )
+_UTF_8_FLAG = 0x800
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP", re.DOTALL)
 _CHATGPT_FILE_ID = re.compile(r"file[-_][0-9A-Za-z]+")
 
@@ -51,6 +55,15 @@ def open_zip(source: Source, allowance: limits.Allowance) -> Iterator["Zip"]:
         yield Zip(file, source, allowance)
 
 
+def _path_of(entry: zipfile.ZipInfo) -> PurePath:
+    name = entry.filename
+    # Slack and macOS write names in UTF-8 without setting the flag that says so.
+    if not entry.flag_bits & _UTF_8_FLAG:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return PurePosixPath(name.replace("\\", "/"))
+
+
 class Zip:
     def __init__(self, file: zipfile.ZipFile, source: Source, allowance: limits.Allowance) -> None:
         if len(file.infolist()) > limits.ARCHIVE_MEMBERS:
@@ -60,7 +73,7 @@ class Zip:
         self._source = source
         self._allowance = allowance
         self._entries: dict[PurePath, zipfile.ZipInfo] = {
-            PurePosixPath(entry.filename.replace("\\", "/")): entry
+            _path_of(entry): entry
             for entry in file.infolist()
             if entry.filename[-1:] not in "/\\" and not stat.S_ISLNK(entry.external_attr >> 16)
         }
@@ -100,7 +113,9 @@ class Zip:
     def _transcripts(self) -> list[PurePath]:
         paths = {path for path in self._entries if path.name and not passed_over_name(path)}
         for sign, transcript in _EXPORTS:
-            folders = {path.parent for path in self._entries if re.fullmatch(sign, path.name)}
+            at_end = re.compile(rf"(^|/)({sign})$")
+            signs = filter(None, (at_end.search(str(path)) for path in self._entries))
+            folders = {PurePosixPath(found.string[: found.start()]) for found in signs}
             for folder in folders:
                 inside = {path for path in paths if path.is_relative_to(folder)}
                 wanted = {

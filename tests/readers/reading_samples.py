@@ -7,6 +7,7 @@ from reading_kit import docx, jsonl, zipped
 SESSION = "11111111-2222-4333-8444-555555555555"
 OTHER_SESSION = "99999999-2222-4333-8444-555555555555"
 TIME = "2025-03-14T09:00:00Z"
+START_MS = 1741942800000
 
 Record = dict[str, Any]
 
@@ -80,6 +81,67 @@ def telegram(id: int, words: Any, **more: Any) -> Record:
     return message | {"text": words} | more
 
 
+def cursor(role: str, *blocks: Record) -> Record:
+    return {"role": role, "message": {"content": list(blocks)}}
+
+
+def copilot(kind: str, id: str, **data: Any) -> Record:
+    return {"type": kind, "id": id, "timestamp": TIME, "data": data}
+
+
+def pi(id: str, role: str, *blocks: Record, **more: Any) -> Record:
+    message = {"role": role, "content": list(blocks)} | more
+    return {"type": "message", "id": id, "parentId": None, "timestamp": TIME, "message": message}
+
+
+def opencode(role: str, second: int, *parts: Record, **more: Any) -> Record:
+    info = {"id": f"msg_{second:03}", "role": role, "time": {"created": START_MS + second * 1000}}
+    return {"info": info | more, "parts": list(parts)}
+
+
+def request(id: str, prompt: str, *response: Record) -> Record:
+    asked = {"requestId": id, "timestamp": START_MS, "message": {"text": prompt}}
+    return asked | {"response": list(response)}
+
+
+def turn(role: str, *blocks: Record, **more: Any) -> Record:
+    return {"role": role, "content": list(blocks)} | more
+
+
+def deepseek_node(parent: str | None, time: str = TIME, **fragments: str) -> Record:
+    listed = [{"type": kind, "content": words} for kind, words in fragments.items()]
+    return {"parent": parent, "message": {"inserted_at": time, "fragments": listed}}
+
+
+def grok_chat(*responses: Record, **more: Any) -> Record:
+    chat = {"id": SESSION, "title": "Bread", "create_time": TIME} | more
+    return {"conversation": chat, "responses": [{"response": each} for each in responses]}
+
+
+def grok(id: str, sender: str, words: str, second: int = 0, **more: Any) -> Record:
+    time = {"$date": {"$numberLong": str(START_MS + second * 1000)}}
+    return {"_id": id, "sender": sender, "message": words, "create_time": time} | more
+
+
+def activity(title: str, clock: str, html: str | None = None, **more: Any) -> Record:
+    entry = {"header": "Gemini Apps", "title": title, "time": f"2025-03-14T{clock}:00Z"}
+    return entry | ({"safeHtmlItem": [{"html": html}]} if html else {}) | more
+
+
+def meta(sender: str, second: int, words: str, **more: Any) -> Record:
+    sender, words = (each.encode().decode("latin-1") for each in (sender, words))
+    message = {"sender_name": sender, "timestamp_ms": START_MS + second * 1000}
+    return message | {"content": words} | more
+
+
+def meta_thread(*messages: Record) -> Record:
+    return {"messages": list(messages), "title": "Bo", "thread_path": "inbox/bo_123"}
+
+
+PI_HEADER = {"type": "session", "id": SESSION, "timestamp": TIME, "cwd": "/home/ann/shop"}
+COPILOT_START = copilot("session.start", "s", sessionId=SESSION, context={"cwd": "/home/ann/shop"})
+OPENCODE_INFO = {"id": "ses_1", "directory": "/home/ann/shop", "title": "Bread"}
+
 ASKED, ANSWERED = "Où est le café, s’il vous plaît?", "Tout droit – à 5 € d’ici."
 PAIR = [{"role": "user", "content": ASKED}, {"role": "assistant", "content": ANSWERED}]
 GPT_PAIR = gpt_chat(gpt_message("user", ASKED), gpt_message("assistant", ANSWERED))
@@ -91,6 +153,35 @@ SAMPLES: dict[str, Any] = {
     "claude-code": jsonl(claude("user", "u", ASKED), claude("assistant", "a", ANSWERED, "m")),
     "codex": jsonl(codex_meta(), codex_event("user", ASKED), codex_event("agent", ANSWERED)),
     "gemini": jsonl(GEMINI_HEADER, gemini("user", "u", ASKED), gemini("gemini", "a", ANSWERED)),
+    "cursor": jsonl(
+        cursor("user", text(f"<user_query>\n{ASKED}\n</user_query>")),
+        cursor("assistant", text(ANSWERED)),
+    ),
+    "copilot-cli": jsonl(
+        COPILOT_START,
+        copilot("user.message", "u", content=ASKED),
+        copilot("assistant.message", "a", content=ANSWERED),
+    ),
+    "copilot-chat": {"sessionId": SESSION, "requests": [request("r", ASKED, {"value": ANSWERED})]},
+    "pi": jsonl(PI_HEADER, pi("u", "user", text(ASKED)), pi("a", "assistant", text(ANSWERED))),
+    "opencode": {
+        "info": OPENCODE_INFO,
+        "messages": [opencode("user", 0, text(ASKED)), opencode("assistant", 1, text(ANSWERED))],
+    },
+    "cline": [turn("user", text(f"<task>\n{ASKED}\n</task>")), turn("assistant", text(ANSWERED))],
+    "deepseek": [
+        {
+            "mapping": {
+                "1": deepseek_node(None, REQUEST=ASKED),
+                "2": deepseek_node("1", RESPONSE=ANSWERED),
+            }
+        }
+    ],
+    "grok": {
+        "conversations": [grok_chat(grok("u", "human", ASKED), grok("a", "ASSISTANT", ANSWERED))]
+    },
+    "gemini-takeout": [activity(f"Prompted {ASKED}", "09:00", f"<p>{ANSWERED}</p>")],
+    "messenger": meta_thread(meta("Bo", 1, ANSWERED), meta("Ann", 0, ASKED)),
     "chatgpt": [GPT_PAIR],
     "claude-ai": [
         ai_chat(ai_message("human", "u", text(ASKED)), ai_message("assistant", "a", text(ANSWERED)))

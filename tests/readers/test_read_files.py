@@ -44,7 +44,9 @@ def streamed(monkeypatch):
 
 def sample_text(format):
     sample = SAMPLES[format]
-    return sample if isinstance(sample, str) else json.dumps(sample, indent=1, ensure_ascii=False)
+    if isinstance(sample, str):
+        return sample
+    return json.dumps(sample, indent=1, ensure_ascii=format == "messenger")  # as Meta writes it
 
 
 def test_every_format_has_a_sample_and_a_place_in_the_docs():

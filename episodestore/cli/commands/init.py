@@ -1,4 +1,3 @@
-import os
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from episodestore.cli.options import Target, store_options
 from episodestore.cli.output import agrees, echo_fields, tell
 from episodestore.config.loading import FILE_NAME, config_files, user_config_path
 from episodestore.config.settings import Folder
+from episodestore.readers.places import agent_folders
 
 
 @click.command()
@@ -26,7 +26,7 @@ def init(target: Target) -> None:
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     agreed = [
         Folder(path)
-        for agent, path in _agent_folders()
+        for agent, path in agent_folders()
         if not any(path.is_relative_to(folder.path) for folder in folders)
         and agrees(f"Found {agent} transcripts in {path}. Watch them too?")
     ]
@@ -49,19 +49,6 @@ def _default_config() -> str:
     packaged = files("episodestore") / FILE_NAME
     in_checkout = Path(__file__).parents[3] / FILE_NAME
     return (packaged if packaged.is_file() else in_checkout).read_text(encoding="utf-8")
-
-
-def _agent_folders() -> list[tuple[str, Path]]:
-    home = Path.home()
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
-    usual = [
-        ("Claude Code", claude / "projects"),
-        ("Codex", codex / "sessions"),
-        ("archived Codex", codex / "archived_sessions"),
-        ("Gemini CLI", home / ".gemini" / "tmp"),
-    ]
-    return [(agent, path.absolute()) for agent, path in usual if path.is_dir()]
 
 
 def _write_folders(config: Path, folders: list[Folder]) -> None:

@@ -5,13 +5,25 @@ from episodestore.readers.formats import (
     chatgpt,
     claude_ai,
     claude_code,
+    cline,
     codex,
+    copilot_chat,
+    copilot_cli,
     csv_table,
+    cursor,
+    cursor_editor,
+    deepseek,
     gemini,
+    gemini_takeout,
+    grok,
     meeting,
     message_lists,
+    messenger,
     open_webui,
+    opencode,
+    opencode_database,
     own_export,
+    pi,
     plain_text,
     slack,
     subtitles,
@@ -22,16 +34,25 @@ from episodestore.readers.formats import (
 from episodestore.readers.source import Reader
 
 # Agents write UTF-8, whatever a crash has left in their logs.
-AGENT_READERS: tuple[Reader, ...] = (claude_code, codex, gemini)
+AGENT_READERS: tuple[Reader, ...] = (claude_code, codex, gemini, copilot_cli, pi)
 JSON_READERS: tuple[Reader, ...] = (
     own_export,
     *AGENT_READERS,
+    cursor,
+    copilot_chat,
+    opencode,
+    cline,
+    deepseek,
     chatgpt,
     claude_ai,
+    grok,
+    gemini_takeout,
     open_webui,
+    messenger,
     telegram,
     slack,
     message_lists,
     turn_rows,
 )
+DATABASE_READERS: tuple[Reader, ...] = (cursor_editor, opencode_database)
 TEXT_READERS: tuple[Reader, ...] = (csv_table, subtitles, whatsapp, aider, meeting, plain_text)

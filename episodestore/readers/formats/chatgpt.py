@@ -25,6 +25,12 @@ from episodestore.readers.work import trace
 FORMAT = "chatgpt"
 
 _SPOKEN = ("text", "multimodal_text", "code", None)
+_MACHINERY = (
+    "app_pairing_content citable_code_output computer_output execution_output "
+    "model_editable_context reasoning_recap sonic_webpage super_widget system_error "
+    "tether_browsing_code tether_browsing_display tether_quote thoughts user_editable_context"
+)
+_PARTS = (*building.TEXT_BLOCKS, "image_asset_pointer", None)
 _CITATION = re.compile("【[^【】\n]{0,40}†[^【】\n]{0,200}】")
 _SPAN = re.compile("\ue200([^\ue200\ue201]*)\ue201")
 _SEARCH = re.compile(r'(?:search\(|"(?:q|query)": ?)"([^"]+)"')
@@ -61,7 +67,8 @@ def _convert(chat: Record, source: Source) -> Conversation | Notice:
     )
     messages = []
     for key, node in branch:
-        messages += _messages(key, record_of(node.get("message")), source)
+        message = record_of(node.get("message"))
+        messages += _messages(key, message, source) + _report(key, message, source)
     chat_id = label_of(chat.get("conversation_id"), chat.get("id"))
     gizmo = label_of(chat.get("gizmo_id"))
     return Conversation(
@@ -75,12 +82,26 @@ def _convert(chat: Record, source: Source) -> Conversation | Notice:
     )
 
 
+def _report(key: str, message: Record, source: Source) -> list[Message]:
+    """Deep Research shows its report in a widget, whose state hangs on a hidden message."""
+    state = record_of(record_of(message.get("metadata")).get("chatgpt_sdk")).get("widget_state")
+    state = parse_json(state) if isinstance(state, str) else state
+    report = record_of(record_of(state).get("report_message"))
+    report = {"create_time": message.get("create_time")} | report
+    shown = {"author": {"role": "assistant"}, "recipient": None, "metadata": None}
+    return _messages(f"{key}-report", report | shown, source)
+
+
 def _messages(key: str, message: Record, source: Source) -> list[Message]:
     content = record_of(message.get("content"))
     hidden = record_of(message.get("metadata")).get("is_visually_hidden_from_conversation")
-    if hidden or content.get("content_type") not in _SPOKEN:
+    kind, role = content.get("content_type"), record_of(message.get("author")).get("role")
+    if hidden or role == "system" or kind in _MACHINERY.split():
         return []
-    role = record_of(message.get("author")).get("role")
+    if kind not in _SPOKEN or role not in ("user", "assistant", "tool"):
+        if role != "tool":
+            source.unknown.add(role if kind in _SPOKEN else kind, content)
+        return []
     message_id = label_of(message.get("id"), key)
     time = moment(message.get("create_time"), source.options.zone)
     text = building.text_in(content.get("parts")) or text_of(content.get("text"))
@@ -94,6 +115,8 @@ def _messages(key: str, message: Record, source: Source) -> list[Message]:
             return []
         return trace(message["recipient"], {"query": about}, id=message_id, timestamp=time)
     parts = records_of(content.get("parts"))
+    if role != "tool":
+        source.unknown.add_others(parts, _PARTS, key="content_type")
     images = [part for part in parts if part.get("content_type") == "image_asset_pointer"]
     pictures = source.pictures(*(text_of(i.get("asset_pointer")).split("://")[-1] for i in images))
     if role == "user":

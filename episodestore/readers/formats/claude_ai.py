@@ -23,7 +23,12 @@ from episodestore.readers.work import trace
 
 FORMAT = "claude-ai"
 
-_UNSUPPORTED = re.compile(r"```\s*This block is not supported on your current device[^`\n]*\s*```")
+# Stands where the export has left an artifact or a tool's block out.
+_PLACEHOLDER = re.compile(
+    r"```\n?(?:This block is not supported on your current device"
+    r"|Viewing artifacts [^`\n]{0,100} supported on )[^`\n]{0,100}\n?```\n*"
+)
+_BLOCKS = ("text", "voice_note", "tool_use", "tool_result", "thinking", "image", "token_budget")
 _ARTIFACT_TAG = re.compile(r"</?antArtifact\b[^<>]*>")
 _ARTIFACT_TEXT = {"artifacts": ("content", "new_str"), "create_file": ("file_text",)}
 
@@ -63,18 +68,21 @@ def _convert(chat: Record, source: Source) -> Conversation:
 def _messages(record: Record, source: Source) -> list[Message]:
     role = building.ROLES.get(text_of(record.get("sender")))
     if role not in ("user", "assistant"):
+        source.unknown.add(record.get("sender"), record)
         return []
     own_id = label_of(record.get("uuid"))
     time = moment(record.get("created_at"), source.options.zone)
     blocks = records_of(record.get("content"))
+    source.unknown.add_others(blocks, _BLOCKS)
     texts = list(filter(None, map(_words_of, blocks)))
     if not texts:
         # The top-level text has the thinking mixed in.
         text = text_of(record.get("text"))
         for block in blocks:
             text = text.replace(text_of(block.get("thinking")), "")
-        texts = [_UNSUPPORTED.sub("", text)]
+        texts = [text]
     if role == "assistant":
+        texts = [_PLACEHOLDER.sub("", text) for text in texts]
         texts = [_ARTIFACT_TAG.sub("", building.without_spans(t, ["antThinking"])) for t in texts]
     texts += [text_of(a.get("extracted_content")) for a in records_of(record.get("attachments"))]
     text = "\n\n".join(filter(None, map(str.strip, texts)))

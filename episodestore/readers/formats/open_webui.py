@@ -21,6 +21,7 @@ from episodestore.readers.values import (
 
 FORMAT = "open-webui"
 
+_OUTPUT_ITEMS = ("message", "reasoning", "function_call", "function_call_output")
 _MACHINERY = re.compile(r'<details\s+type="(?:reasoning|tool_calls|code_interpreter)"')
 
 
@@ -63,11 +64,21 @@ def _convert(wrapper: Record, source: Source) -> Conversation:
     )
 
 
+def _output(record: Record, source: Source) -> str:
+    """A reply may be kept only as the items of OpenAI's Responses API."""
+    items = records_of(record.get("output"))
+    source.unknown.add_others(items, _OUTPUT_ITEMS)
+    replies = (item.get("content") for item in items if item.get("type") == "message")
+    return "\n\n".join(map(building.text_in, replies))
+
+
 def _messages(key: str | None, record: Record, source: Source) -> list[Message]:
     role = building.ROLES.get(text_of(record.get("role")))
     if role not in ("user", "assistant"):
+        if role is None:
+            source.unknown.add(record.get("role"), record)
         return []
-    text = building.text_in(record.get("content"))
+    text = building.text_in(record.get("content")) or _output(record, source)
     if role == "assistant":
         before, *sections = _MACHINERY.split(text)
         text = before + "".join(section.partition("</details>")[2] for section in sections)

@@ -9,13 +9,18 @@ from episodestore.readers.building import opening_words, said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
+from episodestore.readers.slack_blocks import words_of
 from episodestore.readers.source import Source
-from episodestore.readers.values import Record, label_of, parse_json, record_of, records_of, text_of
+from episodestore.readers.values import Record, label_of, parse_json, record_of, records_of
 
 FORMAT = "slack"
 
 _CHANNEL_LISTS = ("channels.json", "groups.json", "mpims.json", "dms.json")
 _SPOKEN = (None, "bot_message", "file_share", "file_comment", "me_message", "thread_broadcast")
+_NOTICE = re.compile(
+    r"(channel|group|bot|app|reminder|huddle|sh_room|joiner|tabbed_canvas)_\w+|(un)?pinned_item"
+    r"|tombstone|message_(changed|deleted)|slackbot_response"
+)
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -86,6 +91,9 @@ def _name_of(user: Record) -> str | None:
 
 def _messages(record: Record, names: dict[str | None, str | None], source: Source) -> list[Message]:
     if record.get("type") != "message" or record.get("subtype") not in _SPOKEN:
+        kind = label_of(record.get("subtype"), record.get("type"))
+        if not _NOTICE.fullmatch(kind or ""):
+            source.unknown.add(kind, record.get("text"))
         return []
     user = label_of(record.get("user"))
     if user and not names.get(user):
@@ -100,11 +108,7 @@ def _messages(record: Record, names: dict[str | None, str | None], source: Sourc
             return ("#" if target[0] == "#" else "@") + (label or target[1:]).lstrip("@")
         return f"{label} ({target})" if label and label not in target else label or target
 
-    # A bot often says everything in attachments.
-    attached = (
-        label_of(a.get("text"), a.get("fallback")) for a in records_of(record.get("attachments"))
-    )
-    text = _MARKUP.sub(plain, text_of(record.get("text")) or "\n".join(filter(None, attached)))
+    text = _MARKUP.sub(plain, words_of(record, source.unknown))
     return said(
         "user",
         text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import exports
-from episodestore.readers.building import blocks_of, said
+from episodestore.readers.building import said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
@@ -14,6 +14,9 @@ from episodestore.readers.values import Record, label_of, record_of, records_of,
 FORMAT = "telegram"
 
 _CHAT_TYPES = ("_chat", "_group", "_supergroup", "_channel", "saved_messages")
+# Where the blocks of a rich message, a poll and a checklist keep their words, in reading order.
+_NESTED = "title question text formula blocks block items answers rows cells caption credit"
+_WITH_WORDS = ("rich_message", "poll", "todo_list")
 
 
 def _is_chat(top: Record) -> bool:
@@ -62,13 +65,43 @@ def _convert(chat: Record, source: Source) -> Conversation:
     )
 
 
+def _inline(text: object) -> str:
+    """A string, a style around more text, or a list of both."""
+    if isinstance(text, list):
+        return "".join(map(_inline, text))
+    if isinstance(text, dict):
+        return _inline(text.get("text") or text.get("texts") or text.get("source"))
+    return text_of(text)
+
+
+def _lines(block: object) -> Iterator[str]:
+    if isinstance(block, list):
+        yield from (line for item in block for line in _lines(item))
+    elif not isinstance(block, dict):
+        yield text_of(block)
+    elif block.get("type") != "thinking":
+        for key in filter(block.__contains__, _NESTED.split()):
+            if key == "cells":
+                yield " | ".join(_inline(cell) for cell in records_of(block[key]))
+            elif key in ("title", "question", "text", "credit"):
+                yield _inline(block[key])
+            else:
+                yield from _lines(block[key])
+
+
 def _messages(record: Record, source: Source) -> list[Message]:
     if record.get("type") == "service":
         return []
     zone = source.options.zone
+    lines = [_inline(record.get("text"))]
+    for key, value in record.items():
+        if key in _WITH_WORDS:
+            lines += _lines(value)
+        elif isinstance(value, dict) and not key.endswith("_information"):
+            source.unknown.add(key, value)
     return said(
         "user",
-        "".join(text_of(part.get("text")) for part in blocks_of(record.get("text"))),
+        "\n".join(filter(None, lines)),
         name=label_of(record.get("from"), record.get("from_id")),
         id=label_of(record.get("id")),
         timestamp=moment(record.get("date_unixtime"), zone) or moment(record.get("date"), zone),
