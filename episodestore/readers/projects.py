@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+_LONGEST_PATH = 4096
 _HOME = re.compile(r"(?i)/(?:mnt/[a-z]/|var/)?(?:(?:users|home)/[^/]+|root)(?=/|$)|~(?=/|$)")
 _WORKTREES = re.compile(r"(?i)(?:\.?(.+)[._-]|[._])?(?:worktrees?|wt)|\.trees")
 # Folders that hold projects, and so are none themselves.
@@ -24,6 +25,8 @@ def project_of(working_folder: str | None, repository: str | None = None) -> str
     path = PureWindowsPath(working_folder or "")
     if not working_folder or not path.name:
         return None
+    if len(working_folder) > _LONGEST_PATH:
+        return path.name
     if found := _on_disk(Path(working_folder)):
         return found
     whole = path.as_posix().removeprefix(path.drive.replace("\\", "/"))
@@ -51,7 +54,7 @@ def _on_disk(folder: Path) -> str | None:
                 return parent.name
             if git.is_file():
                 with git.open(encoding="utf-8") as pointer:
-                    place = pointer.readline(4096).removeprefix("gitdir:").strip()
+                    place = pointer.readline(_LONGEST_PATH).removeprefix("gitdir:").strip()
                 main = _MAIN_REPOSITORY.search((parent / place).resolve().as_posix())
                 return main[1] if main else parent.name
     return None

@@ -38,7 +38,7 @@ _NOTICES = ("info", "warning", "error")
 _SHELL = "run_shell_command"
 _SHELL_STATUS = re.compile(r"(?m)^Exit Code: (-?\d+)$")
 _SHELL_FRAME = re.compile(
-    r"(?m)\A(?s:Command: .*?\nDirectory: .*?\n)?Output: (\(empty\))?|^Error: \(none\)$"
+    r"(?m)\A(?:Command: (?s:.*?)\nDirectory: .*\n)?Output: (\(empty\))?|^Error: \(none\)$"
     r"|^Exit Code: 0$|^(Signal|Background PIDs|Process Group PGID): .*$"
 )
 _PLAN_FILE = re.compile(r"\.gemini[/\\].*[/\\]plans[/\\][^/\\]+\.md$")
