@@ -1,6 +1,10 @@
 """Every test gets a throwaway home and working folder. Only the downloaded model is shared."""
 
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import apsw
 import pytest
@@ -11,6 +15,7 @@ from faulty_disk import Disk
 from support import Cli
 
 MODELS = os.environ.get("EPISODES_EMBEDDING_CACHE_DIR") or str(EmbeddingSettings().cache_dir)
+FIRST_RELEASE = "ea30186"
 AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_")
 
 
@@ -65,3 +70,34 @@ def cli(db_path):
     runner = Cli(db_path)
     yield runner
     runner.stop_all()
+
+
+@pytest.fixture(scope="session")
+def first_release_code(tmp_path_factory):
+    root, folder = Path(__file__).parents[1], tmp_path_factory.mktemp("first-release")
+    git = ["git", "-C", root]
+    has_commit = [*git, "cat-file", "-e", FIRST_RELEASE]
+    if not shutil.which("git") or subprocess.run(has_commit, capture_output=True).returncode:
+        pytest.skip("needs the git history")
+    subprocess.run([*git, "archive", "-o", folder / "code.tar", FIRST_RELEASE], check=True)
+    subprocess.run(["tar", "-xf", "code.tar"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def first_release(first_release_code):
+    """Starts Python with the first release in place of this one."""
+    started = []
+
+    def start(*words):
+        path = os.pathsep.join(map(str, [first_release_code, first_release_code / "daemon"]))
+        env = os.environ | {"PYTHONPATH": path, "EPISODES_WATCH_SETTLE_SECONDS": "0"}
+        line = [sys.executable, *map(str, words)]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        started.append(subprocess.Popen(line, env=env, text=True, bufsize=1, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()

@@ -2,7 +2,6 @@
 
 import json
 import lzma
-import os
 import shutil
 import signal
 import subprocess
@@ -19,7 +18,6 @@ from episodestore.storage.connecting import connect
 from freeze_release import RELEASED
 from support import BAKING, DATABASE, TRAVEL, chat, eventually, sessions_in, stock_shell, texts_of
 
-FIRST_RELEASE = "ea30186"
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 # What no migration may change, by table or view.
 KEPT = {
@@ -54,36 +52,6 @@ def add_step(tmp_path, monkeypatch):
     folder = shutil.copytree(schema.MIGRATIONS[-1], tmp_path / "migration")
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS[:-1], folder])
     return lambda suffix, text: (folder / f"9z_last{suffix}").write_text(text)
-
-
-@pytest.fixture(scope="module")
-def first_release_code(tmp_path_factory):
-    root, folder = Path(__file__).parents[2], tmp_path_factory.mktemp("first-release")
-    git = ["git", "-C", root]
-    has_commit = [*git, "cat-file", "-e", FIRST_RELEASE]
-    if not shutil.which("git") or subprocess.run(has_commit, capture_output=True).returncode:
-        pytest.skip("needs the git history")
-    subprocess.run([*git, "archive", "-o", folder / "code.tar", FIRST_RELEASE], check=True)
-    subprocess.run(["tar", "-xf", "code.tar"], cwd=folder, check=True)
-    return folder
-
-
-@pytest.fixture
-def first_release(first_release_code):
-    """Starts Python with the first release in place of this one."""
-    started = []
-
-    def start(*words):
-        path = os.pathsep.join(map(str, [first_release_code, first_release_code / "daemon"]))
-        env = os.environ | {"PYTHONPATH": path, "EPISODES_WATCH_SETTLE_SECONDS": "0"}
-        line = [sys.executable, *map(str, words)]
-        started.append(subprocess.Popen(line, env=env, text=True, bufsize=1, **PIPES))
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.kill()
-        process.communicate()
 
 
 def kept(path):
