@@ -82,6 +82,17 @@ def test_the_request_is_the_users_own_question() -> None:
     assert found.summary == "Which command lists open ports? Run this in a terminal: ss -ltnp."
 
 
+def test_a_question_keeps_what_it_points_at_and_an_answer_its_conclusion() -> None:
+    found = describe_chat(
+        "I saw a titanium kettle. Is it worth the price for weekend camping trips?",
+        "Camping kettles differ in weight and price.\n\nOverall, steel is the better buy.",
+    )
+    assert found.summary == (
+        "I saw a titanium kettle. Is it worth the price for weekend camping trips? "
+        "Overall, steel is the better buy."
+    )
+
+
 def test_talk_among_people_is_no_task() -> None:
     assert task_of([Message("user", "Lunch?", "Ana"), Message("user", "At noon.", "Raj")]) is None
 

@@ -24,6 +24,7 @@ ASKS = re.compile(
     r"|^(?:write|explain|give|make|create|list|tell|show|fix|add|how|what|why)\b",
     re.IGNORECASE,
 )
+POINTS_BACK = re.compile(r"\b(?:it|them|those|these|that's|that is)\b", re.IGNORECASE)
 MANNERS = re.compile(
     r"(?:(?:ok(?:ay)?|yeah|yes|oh|ah|um+|gah|hm+|so|now|and|but|then|also|just|please|maybe|again"
     r"|(?:can|could|would|will) (?:you|we)(?: fix:)?|let's|lets|help me|i (?:think|guess|mean)"
@@ -68,6 +69,8 @@ def request_sentences(sentences: Sequence[Sentence], weights: Weights) -> list[S
 
     asked = max([each for each in telling if ASKS.search(each.text)] or telling[:1], key=merit)
     others = [each for each in telling if each is not asked]
+    if others and asked is not telling[0] and POINTS_BACK.search(asked.text, 0, 50):
+        return [max(telling[: telling.index(asked)] or others, key=merit), asked]
     if not others or (len(asked.terms) >= ENOUGH_TERMS and not asked.text.endswith(":")):
         return [asked]
     return sorted([asked, max(others, key=merit)], key=telling.index)

@@ -21,6 +21,7 @@ from episodestore.text.requests import subject_stems
 
 ENOUGH_CHARACTERS = 90
 MOST_LINES = 14
+LAST_CHARACTERS = 800
 FEWEST_ITEMS, MOST_ITEMS = 3, 6
 LONGEST_LIST, LONGEST_CODE = 180, 80
 
@@ -50,6 +51,10 @@ PRAISE = re.compile(
 # A heading that only labels a part, unlike "## Review: the cache is never emptied".
 LABEL = re.compile(r"^#{1,6} (?!.*(?:: | [-–—] )).*|^\*\*[\w ]+:?\*\*:? *$", re.MULTILINE)
 BEFORE_BLOCK = re.compile(r":\**(?=\s{1,4}(?:```|\|))")
+CONCLUSION = re.compile(
+    r"\n((?:Overall|Ultimately|In (?:summary|conclusion|short)|Considering|Based on|Given)\b"
+    r"[^\n]{20,300}?[.!])(?= |$|\n)"
+)
 CODE = re.compile(r"```\w*\n[^\w`]*(\w.*)")
 ITEM = re.compile(
     r"^(?:(\d{1,2})[.)]|[*•-]) +(?:\*\*([^*\n]{2,70})\*\*|([^:\n]{2,70}?)(?::| - |\. |$))",
@@ -82,9 +87,11 @@ def outcome_of_work(turns: Sequence[DescribedTurn]) -> list[str]:
 def answer_in(
     turns: Sequence[DescribedTurn], read: Sequence[Sentence], weights: Weights
 ) -> list[str]:
-    """The most telling sentence of a chat's first reply that has one, and the heads of its list."""
+    """What a chat's reply concludes, or else its most telling sentence and its list's heads."""
     for reply in [turn for turn in turns if turn.role == "assistant"][:3]:
         listed = _list_heads(reply.content)
+        if conclusion := CONCLUSION.search(reply.content[-LAST_CHARACTERS:]):
+            return [*[listed] * bool(listed), conclusion[1].replace("**", "")]
         merits = {}
         for index, sentence in enumerate(sentences_of(reply, read)):
             text = without_preamble(sentence.text)
@@ -111,7 +118,8 @@ def _findings(report: DescribedTurn) -> list[str]:
     for text in _sentences_of(report):
         words = text.split()
         is_heading = len(words) < 4 and not text.endswith((".", "!")) and not lead_in
-        if is_heading or VERDICT.match(text) or not subject_stems(text):
+        is_fragment = text.startswith(("is ", "are "))  # it went on from code or markup
+        if is_heading or is_fragment or VERDICT.match(text) or not subject_stems(text):
             continue
         if text.endswith(":"):
             lead_in = lead_in or text
