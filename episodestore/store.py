@@ -187,11 +187,34 @@ class EpisodeStore:
         episode_id: str | None = None,
         before: TimeLike | None = None,
         everything: bool = False,
+        project: str | None = None,
+        erase: bool = True,
     ) -> Forgotten:
-        """Erase a session, an episode, every turn before a time, or everything: exactly one."""
+        """Forget a session, an episode, a project, every turn before a time, or everything.
+
+        Give exactly one. `erase=False` hides the turns, and leaves their bytes to a later erasure.
+        """
         return self._of(user_id).forget(
-            session_id=session_id, episode_id=episode_id, before=before, everything=everything
+            session_id=session_id,
+            episode_id=episode_id,
+            before=before,
+            everything=everything,
+            project=project,
+            erase=erase,
         )
+
+    def forget_expired(self, *, erase: bool = True) -> Forgotten:
+        """Forget every user's turns that are older than the setting `forgetting.keep_days`."""
+        from episodestore.features import forgetting
+
+        request = forgetting.expired(self._core)
+        return forgetting.carry_out(self._core, request, erase_now=arguments.flag(erase, "erase"))
+
+    def erase(self) -> bool:
+        """Rid the file's bytes of all that is already forgotten. Returns whether that finished."""
+        from episodestore.features import forgetting
+
+        return forgetting.erase(self._core)
 
     def context(
         self,

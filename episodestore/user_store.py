@@ -165,13 +165,19 @@ class UserStore:
         episode_id: str | None = None,
         before: TimeLike | None = None,
         everything: bool = False,
+        project: str | None = None,
+        erase: bool = True,
     ) -> Forgotten:
-        """Erase a session, an episode, every turn before a time, or everything: exactly one."""
+        """Forget a session, an episode, a project, every turn before a time, or everything.
+
+        Give exactly one. `erase=False` hides the turns, and leaves their bytes to a later erasure.
+        """
         from episodestore.features import forgetting
 
-        return forgetting.forget(
-            self._core, self._user_id, session_id, episode_id, before, everything
+        request = forgetting.Request.checked(
+            self._core, self._user_id, session_id, episode_id, project, before, everything
         )
+        return forgetting.carry_out(self._core, request, erase_now=arguments.flag(erase, "erase"))
 
     def context(self, query: str, max_tokens: int = 1000, **options: Unpack[SearchOptions]) -> str:
         """The best passages, with dates and speakers, ready to go into a prompt."""

@@ -48,6 +48,12 @@ def sessions_in(results):
     return [result.episode.session_id for result in results]
 
 
+def bytes_of(db_path):
+    """Read by another process, since closing the file in this one would drop its locks."""
+    files = db_path.parent.glob(f"{db_path.name}*")
+    return subprocess.run(["cat", *files], capture_output=True, check=True).stdout.lower()
+
+
 def eventually(condition, seconds=60):
     """Wait for a background process. The limit only ends a hang: it is no measure of speed."""
     deadline = time.monotonic() + seconds

@@ -16,6 +16,7 @@ from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
 from episodestore.storage import backlog, users
 from episodestore.storage.sources import files
+from episodestore_daemon.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Work:
         self._core = core
         self._jobs: dict[Path, Job] = {}
         self._arrivals = count()
+        self._upkeep = Upkeep(core)
         # Sessions with too few new turns to keep them waiting behind a big import.
         self._small_news: deque[int] = deque(maxlen=MOST_EMBEDDED_AHEAD)
         self._catching_up: Iterator[None] | None = None
@@ -62,7 +64,7 @@ class Work:
                 self._small_news.pop()
             return True
         if not job:
-            return self._catch_up_on_hooks() or self._embed_a_batch()
+            return self._catch_up_on_hooks() or self._upkeep.step() or self._embed_a_batch()
         steps, job.steps = job.steps or self._import(job.source), None
         for _ in steps:
             job.steps = steps

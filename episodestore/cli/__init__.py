@@ -17,7 +17,7 @@ COMMANDS = (
     *("search", "recent", "sessions", "show", "export", "stats", "sql"),
     *("topics", "timeline", "summarize"),
     *("connect", "mcp", "hook", "context"),
-    *("forget", "check", "backup", "reindex", "changes", "sync"),
+    *("forget", "erase", "check", "backup", "reindex", "changes", "sync"),
 )
 
 

@@ -101,6 +101,12 @@ class SecretsSettings:
 
 
 @dataclass(frozen=True)
+class ForgettingSettings:
+    keep_days: float = number(0, most=36_500)
+    erase_seconds: float = number(60, least=1, most=86_400)
+
+
+@dataclass(frozen=True)
 class Folder:
     """A watched folder, and whose its files are."""
 
@@ -168,6 +174,7 @@ class Settings:
     search: SearchSettings = field(default_factory=SearchSettings)
     ingest: IngestSettings = field(default_factory=IngestSettings)
     secrets: SecretsSettings = field(default_factory=SecretsSettings)
+    forgetting: ForgettingSettings = field(default_factory=ForgettingSettings)
     watch: WatchSettings = field(default_factory=WatchSettings)
     images: ImageSettings = field(default_factory=ImageSettings)
     capture: CaptureSettings = field(default_factory=CaptureSettings)

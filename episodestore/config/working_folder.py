@@ -29,7 +29,7 @@ def within_bounds(wished: Settings, own: Settings, personal_store: Path) -> Sett
         query_prefix=own.embedding.query_prefix,
         passage_prefix=own.embedding.passage_prefix,
     )
-    return replace(wished, llm=llm, secrets=secrets, embedding=embedding)
+    return replace(wished, llm=llm, secrets=secrets, embedding=embedding, forgetting=own.forgetting)
 
 
 def overruled(wished: Settings, allowed: Settings) -> list[str]:
@@ -49,6 +49,8 @@ def effects(allowed: Settings, own: Settings) -> Iterator[str]:
     if allowed.secrets != own.secrets:
         turned_off = own.secrets.redact and not allowed.secrets.redact
         yield "turns redaction off" if turned_off else "changes what is redacted"
+    if (days := allowed.forgetting.keep_days) and days != own.forgetting.keep_days:
+        yield f"has turns expire after {days:g} days"
     if added := [each.path for each in allowed.watch.folders if each not in own.watch.folders]:
         yield f"has the daemon watch {listed(added)}"
 

@@ -18,11 +18,11 @@ IMPATIENT_SECONDS = 0.1
 
 
 class Core:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, database: Database | None = None) -> None:
         self.settings = settings
         self.cleaner = Cleaner(settings)
         self.model = ActiveModel(settings.embedding)
-        self.database = Database(
+        self.database = database or Database(
             settings.store.path, settings.store.lock_timeout_seconds, settings.changes.keep
         )
 

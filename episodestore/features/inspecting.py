@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from episodestore.basics import arguments
 from episodestore.core import Core
-from episodestore.errors import InvalidInputError, NotFoundError
-from episodestore.storage import backlog, lookup
+from episodestore.records import Episode
+from episodestore.storage import backlog, lookup, short_ids
 from episodestore.storage.sources import files
 
 FILE_STATUSES: tuple[str, ...] = get_args(files.Status)
@@ -37,11 +38,11 @@ def offered_files(core: Core, user_id: str, status: str | None) -> list[dict[str
         return files.listed(db, user_key, status)
 
 
-def whole_episode_id(core: Core, user_id: str, start: str) -> str:
+def episodes_named(core: Core, user_id: str, name: str) -> list[Episode]:
+    """Those of a session, or the one episode, whose id is or starts with the name."""
+    name = arguments.identifier(name, "the id")
     with core.reading_as(user_id) as (db, user_key):
-        ids = lookup.episode_ids_starting(db, user_key, start, limit=4)
-    if not ids:
-        raise NotFoundError(f"user {user_id!r} has no session or episode {start!r}")
-    if len(ids) > 1 and start not in ids:
-        raise InvalidInputError(f"several episodes start with {start!r}, such as {', '.join(ids)}")
-    return ids[0]
+        named = short_ids.resolve(db, user_key, name, "session", "episode")
+        if named.kind == "session":
+            return lookup.episodes_of(db, named.key)
+        return [lookup.episode(db, named.key)]

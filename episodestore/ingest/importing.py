@@ -1,9 +1,8 @@
 """Import a file, an archive or a folder for one user: for real, as a trial, or afresh."""
 
 import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from episodestore.ingest.file_import import FileImport
 from episodestore.ingest.sources import OfferedFile, files_under, is_anothers
 from episodestore.ingest.tally import Tally
 from episodestore.records import FileNote
+from episodestore.storage.rehearsing import Rehearsal
 from episodestore.storage.sources import watched_folders
 
 
@@ -51,18 +51,7 @@ def import_all(
             pass
 
 
-@contextmanager
-def rehearsal(settings: Settings) -> Iterator[Core]:
+def rehearsal(settings: Settings) -> closing[Core]:
     """A throwaway copy of the store, on which a trial gives the very counts of the real thing."""
-    with tempfile.TemporaryDirectory(prefix="episodestore-") as folder:
-        copy = Core(replace(settings, store=replace(settings.store, path=Path(folder, "copy.db"))))
-        try:
-            if settings.store.path.exists():
-                original = Core(settings)
-                try:
-                    original.database.copy_into(copy.database)
-                finally:
-                    original.close()
-            yield copy
-        finally:
-            copy.close()
+    store = settings.store
+    return closing(Core(settings, Rehearsal(store.path, store.lock_timeout_seconds)))

@@ -14,7 +14,7 @@ from episodestore.search.query import Query
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement, section, whole
 from episodestore.search.weighing import WeighedTerm
-from episodestore.storage import users, vector_index
+from episodestore.storage import users, vector_rebuilding
 from episodestore.storage.digests import digest
 from episodestore.text.periods import Ordinal, Period
 
@@ -120,7 +120,7 @@ def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Op
         or scope.count(db, at_most=few + 1) <= few
     ):
         return ["everything"]
-    if query.vector and not vector_index.exists(db):  # as after `backup --plain`
+    if query.vector and not vector_rebuilding.is_whole(db):  # as after `backup --plain`
         return ["everything"]
     names = ["best_worded", "quoting", *(["nearest"] if query.vector else [])]
     if options.recency_weight > 0.5:  # a weak new match may now beat the strongest old one

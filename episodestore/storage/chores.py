@@ -1,4 +1,4 @@
-"""Slow work that a migration leaves for later: deriving something again for every episode.
+"""Slow work that a migration, a repair or a reindex leaves: deriving something for every episode.
 
 A step asks for a chore by its name in `ingest.pending.chores.CHORES`, and so starts it afresh:
 
@@ -11,8 +11,17 @@ import apsw
 
 
 def next_due(db: apsw.Connection) -> str | None:
-    name: str | None = db.execute("SELECT min(name) FROM chores").get
+    """By their names, the keyword index comes first and descriptions last."""
+    name: str | None = db.execute("SELECT max(name) FROM chores").get
     return name
+
+
+def ask_for(db: apsw.Connection, name: str) -> None:
+    db.execute("INSERT OR REPLACE INTO chores (name) VALUES (?)", (name,))
+
+
+def is_due(db: apsw.Connection, name: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM chores WHERE name = ?", (name,)).get)
 
 
 def take_episodes(db: apsw.Connection, name: str) -> Iterator[int]:

@@ -54,7 +54,7 @@ def create_private_file(path: Path) -> None:
 
 
 def connect(
-    path: Path, lock_timeout: float, *, read_only: bool = False, vfs: str | None = None
+    path: Path | str, lock_timeout: float, *, read_only: bool = False, vfs: str | None = None
 ) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
     db = apsw.Connection(str(path), flags=flags, vfs=vfs)
@@ -94,7 +94,7 @@ def _wait_for_lock(timeout: float) -> Callable[[int], bool]:
 
 
 @contextmanager
-def explained_errors(path: Path) -> Iterator[None]:
+def explained_errors(path: Path | str) -> Iterator[None]:
     try:
         yield
     except apsw.Error as error:

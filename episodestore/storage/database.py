@@ -17,7 +17,8 @@ from episodestore.storage.temporary_copy import TemporaryCopy
 
 MOST_IDLE_CONNECTIONS = 4
 FORK_WAIT_SECONDS = 30
-# Trimming the WAL holds up writers, and a reader that stays for an hour makes it fail each time.
+STEP_PAUSE_SECONDS = 0.005  # longer than a waiting writer sleeps
+# Trimming the WAL holds up its caller, and a reader that stays for an hour makes it fail each time.
 TRIM_WAIT_SECONDS = 1
 TRIM_PAUSE_SECONDS = 5
 
@@ -81,6 +82,13 @@ class Database:
                 if not self.truncate_wal(TRIM_WAIT_SECONDS):
                     self._trim_at = time.monotonic() + TRIM_PAUSE_SECONDS
 
+    @contextmanager
+    def writing_a_step(self) -> Iterator[apsw.Connection]:
+        """One of many transactions in a row, after which a waiting writer gets the lock."""
+        with self.writing() as db:
+            yield db
+        time.sleep(STEP_PAUSE_SECONDS)
+
     def truncate_wal(self, patience: float) -> bool:
         with self.kept_from_forks(), explained_errors(self.path):
             return wal.truncate(self.path, patience)
@@ -128,12 +136,6 @@ class Database:
                 self._lent -= 1
                 self._pool.notify_all()
                 self._leave_if_done()
-
-    def copy_into(self, other: "Database") -> None:
-        """Replace all that `other` holds by one consistent state of this file."""
-        with self.connection() as db, other.connection() as target:  # noqa: SIM117
-            with target.backup("main", db, "main") as backup:
-                backup.step()
 
     def close(self) -> None:
         with self._pool:

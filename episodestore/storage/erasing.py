@@ -1,18 +1,23 @@
 """Delete turns, sessions and users, with all that is derived from them."""
 
 import json
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import apsw
 
-from episodestore.storage import episodes, known_turns, sessions, turns, vector_rebuilding
+from episodestore.storage import (
+    episodes,
+    known_turns,
+    scrubbing,
+    sessions,
+    short_ids,
+    telltale_titles,
+    turns,
+    vector_rebuilding,
+)
 from episodestore.storage.episodes import Span
-from episodestore.storage.sessions import TitleRank
-from episodestore.storage.stretches import Describe, changing, changing_title
+from episodestore.storage.stretches import Describe, changing
 from episodestore.storage.turns import StoredTurn
-
-WORD = re.compile(r"\w+")
 
 
 def delete_session(db: apsw.Connection, key: int) -> None:
@@ -28,29 +33,53 @@ def delete_session(db: apsw.Connection, key: int) -> None:
 def forget_turns(
     db: apsw.Connection, session_key: int, positions: Collection[int], describe: Describe
 ) -> None:
-    """Leave digests, so that no import brings them back. A session with no turns goes too."""
+    """Leave digests, so that no import brings them back. A session with no turns goes too.
+
+    Their words stay in the file's bytes until the next erasure, which this makes due.
+    """
+    scrubbing.mark_due(db)
     chosen = set(positions)
     held = turns.between(db, session_key, 0)
     going = [turn for turn in held if turn.position in chosen]
     staying = [turn for turn in held if turn.position not in chosen]
     if going:
         _take_out(db, session_key, going, {turn.position for turn in staying}, describe)
+        telltale_titles.clear(db, session_key, going)
     if not staying:
         _leave_tombstone(db, session_key)
-        return
-    _clear_telltale_title(db, session_key, going, staying)
-    if held[0].position in chosen:
+    elif held[0].position in chosen:
         ended_at = sessions.row(db, session_key).ended_at
         sessions.set_times(db, session_key, staying[0].created_at, ended_at)
 
 
-def forget_user(db: apsw.Connection, user_id: str) -> bool:
-    """Call once the user's sessions are forgotten. Returns whether the file knew the id."""
+def forget_user(db: apsw.Connection, user_id: str) -> None:
+    """Call once the user's sessions are forgotten."""
     if key := db.execute("SELECT key FROM stored_users WHERE id = ?", (user_id,)).get:
         db.execute("DELETE FROM stored_files WHERE user_key = ?", (key,))
         db.execute("UPDATE watched_folders SET user = '' WHERE user = ?", (user_id,))
         db.execute("UPDATE stored_users SET id = NULL WHERE key = ?", (key,))
-    return bool(key)
+        scrubbing.mark_due(db)
+
+
+def sessions_to_thin(
+    db: apsw.Connection, user_key: int | None, project: str | None, before_ms: int, after_key: int
+) -> Iterator[int]:
+    """In order, those that began or have a turn before the time. None is any user or project.
+
+    Each is looked up when it is wanted, so the caller may change the earlier ones.
+    """
+    wanted = {"user": user_key, "project": project, "before": before_ms}
+    while after_key := db.execute(
+        """SELECT key FROM stored_sessions s
+            WHERE key > :after AND +id IS NOT NULL AND +user_key = coalesce(:user, user_key)
+              AND (:project IS NULL OR project = :project)
+              AND (coalesce(started_at, 0) < :before
+                   OR EXISTS (SELECT 1 FROM stored_episodes
+                              WHERE session_key = s.key AND earliest_at < :before))
+            ORDER BY key LIMIT 1""",
+        wanted | {"after": after_key},
+    ).get:
+        yield after_key
 
 
 def unforget(db: apsw.Connection, user_key: int, stamps: Sequence[int]) -> None:
@@ -111,9 +140,12 @@ def _take_out(
 
 def _leave_tombstone(db: apsw.Connection, key: int) -> None:
     session = sessions.row(db, key)
-    db.execute(
-        "UPDATE stored_sessions SET parent_id = NULL WHERE user_key = ? AND parent_id = ?",
-        (session.user_key, session.id),
+    short_ids.mark_forgotten(db, session.user_key, session.id or "")
+    db.execute(  # its forks still descend from its parent, and may be titled by that one's turns
+        """UPDATE stored_sessions
+           SET parent_id = nullif((SELECT parent_id FROM stored_sessions WHERE key = ?), id)
+           WHERE user_key = ? AND parent_id = ?""",
+        (key, session.user_key, session.id),
     )
     db.execute(
         """UPDATE stored_sessions
@@ -122,18 +154,3 @@ def _leave_tombstone(db: apsw.Connection, key: int) -> None:
            WHERE key = ?""",
         (key,),
     )
-
-
-def _clear_telltale_title(
-    db: apsw.Connection, key: int, going: Sequence[StoredTurn], staying: Sequence[StoredTurn]
-) -> None:
-    """Sources make titles of a conversation's words, and may cut one short."""
-    session = sessions.row(db, key)
-    if not (title := session.title) or session.title_rank == TitleRank.CALLER:
-        return
-    gone, kept = ("\n".join(t.labelled for t in part).casefold() for part in (going, staying))
-    if any(word in gone and word not in kept for word in WORD.findall(title.casefold())):
-        with changing_title(db, key):
-            db.execute(
-                "UPDATE stored_sessions SET title = NULL, title_rank = 0 WHERE key = ?", (key,)
-            )

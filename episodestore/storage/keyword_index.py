@@ -16,6 +16,7 @@ OVERLAP_CHARACTERS = 400
 EPISODES_AT_ONCE = 1000
 MERGE_GROWTH, LEAST_TURNS_TO_MERGE = 1.1, 5000
 MERGE_PAGES = 500
+NOT_INDEXED = 0  # in place of a recipe's number, while a repair fills the index again
 
 
 class Document(NamedTuple):
@@ -79,6 +80,8 @@ def replace(db: apsw.Connection, old: Mapping[int, Document], new: Mapping[int, 
 def holds(db: apsw.Connection, key: int, document: Document) -> bool:
     """Whether the episode's row is true to its turns, by the recipe that made the row."""
     indexed, number = _how_indexed(db, key)
+    if number == NOT_INDEXED:
+        return True
     if number != max(RECIPES):
         document = _stored_document(db, key, RECIPES[number])
     return indexed == document.digest
@@ -88,6 +91,9 @@ def bring_up_to_date(db: apsw.Connection, key: int) -> None:
     """If an earlier recipe made the episode's row, make it again. Call before changing it."""
     indexed, number = _how_indexed(db, key)
     if number == max(RECIPES):
+        return
+    if number == NOT_INDEXED:
+        index_all(db, [key])
         return
     old = _stored_document(db, key, RECIPES[number])
     if old.digest == indexed:

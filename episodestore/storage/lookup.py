@@ -29,15 +29,6 @@ def episode_key(db: apsw.Connection, user_key: int, episode_id: str) -> int:
     raise NotFoundError(f"this user has no episode {episode_id!r}")
 
 
-def episode_ids_starting(db: apsw.Connection, user_key: int, start: str, limit: int) -> list[str]:
-    rows = db.execute(
-        """SELECT id FROM stored_episodes
-           WHERE id >= ?1 AND id < ?1 || char(0x10ffff) AND +user_key = ?2 ORDER BY id LIMIT ?3""",
-        (start, user_key, limit),
-    )
-    return [episode_id for (episode_id,) in rows]
-
-
 def owners_of_session(db: apsw.Connection, session_id: str) -> list[str]:
     rows = db.execute("SELECT user_id FROM sessions WHERE id = ? ORDER BY 1", (session_id,))
     return [user_id for (user_id,) in rows]

@@ -61,16 +61,6 @@ def keys_of(db: apsw.Connection, user_key: int) -> list[int]:
     return [key for (key,) in rows]
 
 
-def named_after(db: apsw.Connection, user_key: int, after_key: int) -> list[int]:
-    """A user's later sessions, in order, without the forgotten ones."""
-    rows = db.execute(
-        """SELECT key FROM stored_sessions
-           WHERE user_key = ? AND key > ? AND id IS NOT NULL ORDER BY key""",
-        (user_key, after_key),
-    )
-    return [key for (key,) in rows]
-
-
 def newest_key(db: apsw.Connection) -> int:
     return int(db.execute("SELECT max(key) FROM stored_sessions").get or 0)
 
@@ -128,6 +118,8 @@ def revive(db: apsw.Connection, key: int, wanted_id: str) -> None:
 
 def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank) -> None:
     old = row(db, key)
+    if (old.title, old.title_rank) == (None, TitleRank.SOURCE) and rank != TitleRank.CALLER:
+        return  # it is withheld
     if rank > old.title_rank or (
         rank == old.title_rank != TitleRank.STAND_IN and title != old.title
     ):
@@ -136,6 +128,15 @@ def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank)
                 "UPDATE stored_sessions SET title = ?, title_rank = ? WHERE key = ?",
                 (title, int(rank), key),
             )
+
+
+def withhold_title(db: apsw.Connection, key: int) -> None:
+    """Remove the title, and take no other from its source, which would offer the same again."""
+    with changing_title(db, key):
+        db.execute(
+            "UPDATE stored_sessions SET title = NULL, title_rank = ? WHERE key = ?",
+            (int(TitleRank.SOURCE), key),
+        )
 
 
 def set_project(db: apsw.Connection, key: int, project: str | None) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import apsw
 
-from episodestore.storage import facts, turns, vector_index, vector_rebuilding
+from episodestore.storage import episodes, facts, turns, vector_index, vector_rebuilding
 from episodestore.storage.turns import StoredTurn
 
+DISCARDED_AT_ONCE = 5000
 UNSTAGED = """NOT EXISTS (SELECT 1 FROM staged_vectors v
                           WHERE v.session_key = t.session_key AND v.position = t.position)"""
 
@@ -18,13 +19,23 @@ def model(db: apsw.Connection) -> str | None:
 
 
 def begin(db: apsw.Connection, label: str) -> None:
-    discard(db)
+    """Call once `discard_some` has found nothing more."""
     facts.put(db, "staged_model", label)
 
 
-def discard(db: apsw.Connection) -> None:
-    db.execute("DELETE FROM staged_vectors")
+def disown(db: apsw.Connection) -> None:
     facts.delete(db, "staged_model")
+
+
+def discard_some(db: apsw.Connection) -> bool:
+    """Delete vectors that no reindex owns. Returns whether there were any."""
+    if model(db):
+        return False
+    db.execute(
+        "DELETE FROM staged_vectors WHERE rowid IN (SELECT rowid FROM staged_vectors LIMIT ?)",
+        (DISCARDED_AT_ONCE,),
+    )
+    return db.changes() > 0
 
 
 def count_unstaged(db: apsw.Connection) -> int:
@@ -43,25 +54,22 @@ def unstaged(db: apsw.Connection, after_key: int, limit: int) -> dict[int, tuple
 
 def put(db: apsw.Connection, session_key: int, turn: StoredTurn, vectors: Sequence[bytes]) -> None:
     """Does nothing if the turn has changed or gone since it was embedded."""
-    if turns.between(db, session_key, turn.position, turn.position) == [turn]:
-        db.executemany(
-            "INSERT OR IGNORE INTO staged_vectors VALUES (?, ?, ?, ?)",
-            [(session_key, turn.position, *numbered) for numbered in enumerate(vectors)],
-        )
+    vector_index.put_turn(db, session_key, turn, vectors, table="staged_vectors")
 
 
 def promote(db: apsw.Connection) -> None:
-    """Put the staged vectors in the place of the turns' own."""
-    db.execute("DELETE FROM turn_vectors")
-    for session_key, span in vector_rebuilding.all_episodes(db):
-        for turn in turns.between(db, session_key, span.first, span.last):
-            vector_index.put_turn(db, session_key, turn, _of_turn(db, session_key, turn))
-    discard(db)
-
-
-def _of_turn(db: apsw.Connection, session_key: int, turn: StoredTurn) -> list[bytes]:
-    rows = db.execute(
-        "SELECT vector FROM staged_vectors WHERE session_key = ? AND position = ? ORDER BY part",
-        (session_key, turn.position),
+    """Swap the staged vectors with the turns' own, which are then left to be discarded."""
+    for session_key, position in list(
+        db.execute(f"SELECT session_key, position FROM stored_turns t WHERE {UNSTAGED}")
+    ):
+        for span in episodes.overlapping(db, session_key, position, position):
+            episodes.mark_pending(db, span.key)
+    db.pragma("legacy_alter_table", True)  # or the triggers would follow the tables
+    db.execute(
+        """ALTER TABLE turn_vectors RENAME TO outgoing;
+           ALTER TABLE staged_vectors RENAME TO turn_vectors;
+           ALTER TABLE outgoing RENAME TO staged_vectors"""
     )
-    return [vector for (vector,) in rows]
+    db.pragma("legacy_alter_table", False)
+    disown(db)
+    vector_rebuilding.begin(db)

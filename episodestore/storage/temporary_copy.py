@@ -67,7 +67,20 @@ class TemporaryCopy(apsw.VFS):
             super().xDelete(filename, syncdir)
 
 
-class _OpenCopy:
+class LocklessFile:
+    """The part of SQLite's file interface that a file with one user can do without."""
+
+    def xSectorSize(self) -> int:
+        return 4096
+
+    def _nothing(self, *_: object) -> bool:
+        return False
+
+    xLock = xUnlock = xCheckReservedLock = xSync = xFileControl = xClose = _nothing
+    xDeviceCharacteristics = _nothing
+
+
+class _OpenCopy(LocklessFile):
     """It takes no locks, since the copy is written only before anybody reads it."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -85,12 +98,3 @@ class _OpenCopy:
 
     def xTruncate(self, size: int) -> None:
         os.ftruncate(self._file.fileno(), size)
-
-    def xSectorSize(self) -> int:
-        return 4096
-
-    def _nothing(self, *_: object) -> bool:
-        return False
-
-    xLock = xUnlock = xCheckReservedLock = xSync = xFileControl = xClose = _nothing
-    xDeviceCharacteristics = _nothing

@@ -5,7 +5,7 @@ The bits only find candidates quickly. Scores always come from the turns' own ve
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import apsw
 
@@ -121,13 +121,17 @@ def of_same_text(db: apsw.Connection, turn: StoredTurn) -> list[bytes]:
 
 
 def put_turn(
-    db: apsw.Connection, session_key: int, turn: StoredTurn, vectors: Sequence[bytes]
+    db: apsw.Connection,
+    session_key: int,
+    turn: StoredTurn,
+    vectors: Sequence[bytes],
+    table: Literal["turn_vectors", "staged_vectors"] = "turn_vectors",
 ) -> None:
     """Does nothing if the turn has changed or gone since it was embedded."""
     length = len(turn.content.encode()) + len(turn.shown or "")
     as_embedded = (session_key, turn.position, turn.digest, turn.shown)
     db.executemany(
-        """INSERT OR IGNORE INTO turn_vectors (session_key, position, part, length, vector)
+        f"""INSERT OR IGNORE INTO {table} (session_key, position, part, length, vector)
            SELECT session_key, position, ?, ?, ? FROM stored_turns
            WHERE session_key = ? AND position = ? AND digest = ? AND shown IS ?""",
         [(part, length, vector, *as_embedded) for part, vector in enumerate(vectors)],

@@ -2,14 +2,28 @@
 
 import apsw
 
-from episodestore.storage import episodes, turns, vector_index
+from episodestore.storage import chores, episodes, turns, vector_index
 from episodestore.storage.episodes import Span
 
 
 def is_needed(db: apsw.Connection) -> bool:
-    """Whether the table is missing, although episodes belong in it."""
+    """Whether the table is missing, although episodes belong in it, and no chore will fill it."""
     finished = "SELECT 1 FROM stored_episodes WHERE NOT pending LIMIT 1"
-    return not vector_index.exists(db) and bool(db.execute(finished).get)
+    return not (vector_index.exists(db) or is_under_way(db)) and bool(db.execute(finished).get)
+
+
+def is_under_way(db: apsw.Connection) -> bool:
+    return chores.is_due(db, "index_vectors")
+
+
+def is_whole(db: apsw.Connection) -> bool:
+    return vector_index.exists(db) and not is_under_way(db)
+
+
+def begin(db: apsw.Connection) -> None:
+    """Leave the filling to a chore. Until that ends, a search scores every episode."""
+    drop(db)
+    chores.ask_for(db, "index_vectors")
 
 
 def drop(db: apsw.Connection) -> None:
@@ -31,6 +45,11 @@ def refresh(db: apsw.Connection, session_key: int, span: Span) -> None:
     else:
         vector_index.remove(db, span.key)
         episodes.mark_pending(db, span.key)
+
+
+def refresh_episode(db: apsw.Connection, key: int) -> None:
+    session_key, span, _ = episodes.with_turns(db, key)
+    refresh(db, session_key, span)
 
 
 def all_episodes(db: apsw.Connection) -> list[tuple[int, Span]]:

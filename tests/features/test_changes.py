@@ -3,6 +3,7 @@
 import json
 import subprocess
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 
 import pytest
 
@@ -109,7 +110,10 @@ def test_a_user_sees_only_their_own_changes_down_to_being_forgotten(store):
     assert told(alice.changes()) == [("added", episode.id)]
     alice.forget(everything=True)
     (change,) = alice.changes(cursor)
-    assert (change.kind, change.user_id, change.session_id) == ("deleted", "alice", "s1")
+    assert (change.kind, change.user_id, change.session_id) == ("deleted", "alice", "")
+    assert change.episode_id == episode.id
+    named = store.sql("SELECT DISTINCT user_id, session_id FROM changes WHERE user_id != 'bob'")
+    assert named == [{"user_id": f"sha256:{sha256(b'alice').hexdigest()}", "session_id": ""}]
     assert list(store.changes()) == []
     with pytest.raises(InvalidInputError, match="another user"):
         store.changes("bob", cursor)

@@ -5,26 +5,22 @@ import json
 import random
 import subprocess
 import uuid
+import zipfile
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from benchmarks.soak_load import faults_of
-from episodestore import EpisodeStoreError, Forgotten, NotFoundError
+from episodestore import EpisodeStoreError, Forgotten, InvalidInputError, NotFoundError
 from episodestore.features import forgetting
-from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, stock_shell, texts_of
+from episodestore.ingest import importing
+from support import BAKING, DATABASE, TRAVEL, bytes_of, chat, sessions_in, texts_of
 
 # The index keeps only the end of a word that starts like its neighbour, so we look for the end.
 WORD, TRACE = "zqxwombatk", b"wombatk"
 SECRET = (f"My {WORD} passphrase is under the mat.", f"I will remember the {WORD} passphrase.")
 LATER = ("Which bus goes to the harbour?", "Take the number nine.")
 ANN = {"user_id": "ann"}
-
-
-def bytes_of(db_path):
-    """Read by another process, since closing the file in this one would drop its locks."""
-    files = db_path.parent.glob(f"{db_path.name}*")
-    return subprocess.run(["cat", *files], capture_output=True, check=True).stdout.lower()
 
 
 def all_texts(store):
@@ -99,15 +95,6 @@ def test_no_copy_survives_in_the_keyword_index(open_store, db_path):
     assert faults_of(db_path) == []
 
 
-def test_no_copy_survives_that_a_shell_left_in_a_free_page(store, db_path):
-    store.add_turns("s", chat(*SECRET), **ANN)
-    stock_shell(
-        db_path, "PRAGMA secure_delete = 0; CREATE TABLE t AS SELECT * FROM turns; DROP TABLE t"
-    )
-    store.forget(session_id="s", **ANN)
-    assert TRACE not in bytes_of(db_path)
-
-
 def test_part_of_an_episode_takes_its_vectors_and_descriptions_along(store, db_path, cli):
     turns = chat(*SECRET, at="2020-01-01") + chat(*BAKING, at="2020-01-02")
     said = {"topic": WORD, "summary": f"About {WORD}", "ticket": 7}
@@ -139,10 +126,7 @@ def test_a_forgotten_user_leaves_no_name_title_path_topic_or_checkpoint(store, d
     user.forget(everything=True)
 
     assert store.users() == [] and store.sql("SELECT * FROM files") == []
-    # The change feed must say whose episodes went, and it is the only place that does.
-    tables = store.sql("SELECT name FROM pragma_table_list WHERE type IN ('table', 'shadow')")
-    holding = [t["name"] for t in tables if WORD in str(store.sql(f"SELECT * FROM {t['name']}"))]
-    assert holding == ["stored_changes"]
+    assert TRACE not in bytes_of(db_path)
     user.add_turns("again", chat(*LATER))
     assert store.users() == [user.user_id]
 
@@ -240,6 +224,99 @@ def test_a_title_goes_with_the_only_turns_that_had_its_words(store, db_path, tmp
 
     assert {s.id: s.title for s in store.get_sessions("ann")} == {"1": None, "own": "Passphrase"}
     assert TRACE not in bytes_of(db_path)
+
+
+@pytest.mark.parametrize("order", [(1,), (2, 1)])
+def test_forks_lose_the_title_that_forgotten_turns_gave_them(store, db_path, tmp_path, order):
+    talks = [SECRET, (*SECRET, *LATER), (*SECRET, *LATER, *TRAVEL)]
+    for number, texts in enumerate(talks, 1):
+        (tmp_path / f"{number}.jsonl").write_text(claude_log(number, *texts))
+        store.ingest(tmp_path, **ANN)
+
+    for number in order:
+        store.forget(session_id=str(uuid.UUID(int=number)), **ANN)
+
+    assert TRACE not in bytes_of(db_path)
+    (tmp_path / "moved.jsonl").write_text(claude_log(3, *talks[2], *BAKING))
+    store.ingest(tmp_path, **ANN)
+    assert TRACE not in bytes_of(db_path) and faults_of(db_path) == []
+
+
+@pytest.mark.parametrize("what", [{"session_id": "slack-C1"}, {"before": 1_709_251_250}])
+def test_a_thread_loses_the_title_that_its_channel_gave_it(store, db_path, tmp_path, what):
+    said = [(SECRET[0], 200, 200), ("Thanks", 300, 200), (LATER[0], 400, 400), ("Nine", 500, 400)]
+    messages = [
+        {"type": "message", "user": "U1", "text": text}
+        | {"ts": f"1709251{at}.000100", "thread_ts": f"1709251{root}.000100"}
+        for text, at, root in said
+    ]
+
+    def ingest(name):
+        with zipfile.ZipFile(tmp_path / name, "w") as export:
+            export.writestr("users.json", json.dumps([{"id": "U1", "real_name": "Ann"}]))
+            export.writestr("channels.json", json.dumps([{"id": "C1", "name": "general"}]))
+            export.writestr("general/2024-03-01.json", json.dumps(messages))
+        store.ingest(tmp_path / name, **ANN)
+
+    ingest("a.zip")
+    store.forget(**what, **ANN)
+    assert TRACE not in bytes_of(db_path)
+    assert (LATER[0] in [s.title for s in store.get_sessions("ann")]) == ("before" in what)
+    messages.append(messages[1] | {"text": "A late reply", "ts": "1709251900.000100"})
+    ingest("b.zip")
+    assert TRACE not in bytes_of(db_path)
+
+
+def test_a_project_goes_and_no_other(store, db_path):
+    for name, project in [("a", "shop"), ("b", "shop"), ("c", "shops"), ("d", None)]:
+        store.add_turns(name, chat(*SECRET if project == "shop" else LATER), project=project, **ANN)
+    store.add_turns("a", chat(*LATER), project="shop", user_id="bob")
+    assert store.forget(project="shop", **ANN) == Forgotten(2, 2, 4, erased=True)
+    assert sorted(s.id for s in store.get_sessions("ann")) == ["c", "d"]
+    assert TRACE not in bytes_of(db_path) and store.stats("bob").turns == 2
+    with pytest.raises(InvalidInputError, match="project"):
+        store.forget(project="", **ANN)
+
+
+def test_the_start_of_a_random_id_is_enough_and_names_one_thing_for_good(store):
+    ids = ["3f2a9c10-0000-4000-8000-00000000000a", "3f2a77d1-0000-4000-8000-00000000000b"]
+    episodes = [store.add_episode(each, chat(*LATER), **ANN) for each in ids]
+    store.add_turns("3f2a9c-of-bob", chat(*LATER), user_id="bob")
+    with pytest.raises(NotFoundError, match="several ids"):
+        store.forget(session_id="3f2a", **ANN)
+    assert store.forget(session_id="3f2a9c", **ANN).sessions == 1
+
+    store.add_turns(f"{ids[0]}0", chat(*LATER), **ANN)
+    for gone in (ids[0], "3f2a9c"):
+        with pytest.raises(NotFoundError):
+            store.forget(session_id=gone, **ANN)
+    assert store.forget(episode_id=episodes[1].id[:8], **ANN).turns == 2
+    assert [s.id for s in store.get_sessions("ann")] == [f"{ids[0]}0"]
+
+
+def test_a_name_is_shortened_only_before_a_person_and_never_once_it_is_gone(store, cli):
+    for name in ("sess_1", "sess_10", "holiday-plans"):
+        store.add_turns(name, chat(*LATER))
+    store.forget(user_id="default", session_id="sess_1")
+    assert (
+        "no session 'sess_1'" in cli("forget", "--session", "sess_1", input="y\n", status=1).stderr
+    )
+    with pytest.raises(NotFoundError, match="'holiday-plans', give its whole id"):
+        store.forget(user_id="default", session_id="holiday")
+    assert LATER[0] in cli("show", "holiday").stdout
+    assert "all of holiday-plans" in cli("forget", "--session", "holiday", input="y\n").stderr
+    assert [session.id for session in store.get_sessions()] == ["sess_10"]
+
+
+def test_a_dry_run_works_on_a_copy_that_has_no_name(store, tmp_path, monkeypatch):
+    """So there is nothing to remove, however the run is killed."""
+    store.add_turns("s", chat(*SECRET))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    with importing.rehearsal(store._core.settings) as copy:
+        with copy.database.reading() as db:
+            assert db.filename == "" and db.execute("SELECT count(*) FROM turns").get == 2
+        assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("name", ["talk.json", "export.json"])

@@ -1,8 +1,9 @@
 """`check`, `check --repair`, `backup` and `reindex`."""
 
 import json
+import sys
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -109,6 +110,51 @@ def test_edits_in_a_stock_shell_are_found_and_repaired(filled, db_path, edit, tu
     assert bool(filled.search("zookeeper", mode="keyword")) == ("zookeeper" in edit)
     filled.add_turns("travel", chat("And back?"))
     assert texts_of(filled, "travel")[-2:] == [TRAVEL[-1], "And back?"]
+
+
+@pytest.mark.parametrize("job", ["repair", "reindex"])
+def test_others_search_write_and_forget_between_the_steps(
+    filled, open_store, db_path, monkeypatch, job
+):
+    monkeypatch.setattr("episodestore.storage.integrity.mending.EPISODES_A_STEP", 2)
+    monkeypatch.setattr("episodestore.ingest.pending.chores.STEP_SECONDS", 0)
+    monkeypatch.setattr("episodestore.search.planning.MOST_SCORED_EXACTLY", -100)
+    worker = open_store(embedding=OTHER_MODEL if job == "reindex" else {})._core
+    one_step, steps = worker.database.writing_a_step, []
+
+    @contextmanager
+    def step_and_meddle():
+        with one_step() as db:
+            yield db
+        assert finds_by_meaning(filled)
+        steps.append(None)
+        if len(steps) < 6:
+            filled.add_turns("baking", chat(f"Does the loaf keep for {len(steps)} days?"))
+            passing = filled.add_episode("database", chat("A zookeeper's remark."))
+            filled.forget(user_id="default", episode_id=passing.id, erase=False)
+
+    monkeypatch.setattr(worker.database, "writing_a_step", step_and_meddle)
+    if job == "repair":
+        repair(worker)
+    else:
+        move = Reindex(worker)
+        assert move.begin() == sum(move.stage())
+        move.swap()
+
+    assert len(steps) > 4 and filled.erase() and faults_of(db_path) == []
+    assert filled.sql("SELECT * FROM staged_vectors") == []
+    assert filled.search("Neo4j", mode="keyword") and not filled.search("zookeeper", mode="keyword")
+
+
+def test_the_pending_step_fills_the_indexes_of_a_repair_that_was_killed(
+    filled, db_path, monkeypatch
+):
+    monkeypatch.setattr("episodestore.storage.integrity.mending._fill_keyword_index", sys.exit)
+    with pytest.raises(SystemExit):
+        repair(filled._core)
+    list(pending.in_steps(filled._core))
+    assert filled.erase() and faults_of(db_path) == []
+    assert filled.search("Neo4j", mode="keyword") and finds_by_meaning(filled)
 
 
 def test_a_backup_is_whole_while_another_writes(filled, open_store, tmp_path):

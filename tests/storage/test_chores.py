@@ -90,9 +90,7 @@ def test_a_write_indexes_its_own_episodes_again_and_takes_one_step(reworded, db_
 
 
 @pytest.mark.parametrize("steps", [0, 3, 5])
-def test_forgetting_is_whole_at_any_stage(reworded, db_path, monkeypatch, steps):
-    # Or so small an index would simply be rebuilt.
-    monkeypatch.setattr("episodestore.storage.scrubbing.SMALL_INDEX_PAGES", 0)
+def test_forgetting_is_whole_at_any_stage(reworded, db_path, steps):
     for _ in range(steps):
         next(pending.in_steps(reworded._core))
     for user in ("default", "ann"):

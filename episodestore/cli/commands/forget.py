@@ -12,8 +12,11 @@ MOST_SESSIONS_SHOWN = 20
 @click.command()
 @click.option("--episode", metavar="ID", help="Forget this episode.")
 @click.option("--session", metavar="ID", help="Forget this session.")
+@click.option("--project", metavar="NAME", help="Forget the sessions of this project.")
 @click.option("--before", metavar="TIME", help="Forget every turn before a date, or a phrase.")
 @click.option("--everything", is_flag=True, help="Forget the whole user.")
+@click.option("--expired", is_flag=True, help="Apply forgetting.keep_days to all users.")
+@click.option("--defer", is_flag=True, help="Hide it now, and leave the erasure for later.")
 @yes_option
 @user_option
 @json_option
@@ -22,39 +25,50 @@ def forget(
     target: Target,
     episode: str | None,
     session: str | None,
+    project: str | None,
     before: str | None,
     everything: bool,
+    expired: bool,
+    defer: bool,
     yes: bool,
     as_json: bool,
 ) -> None:
     """Erase conversations for good. It shows what would go, and asks first."""
-    if everything + sum(each is not None for each in (episode, session, before)) != 1:
+    choices = (session, episode, project, before)
+    if everything + expired + sum(each is not None for each in choices) != 1:
         raise click.UsageError(
-            "give exactly one of --episode, --session, --before and --everything, "
-            "as in: episode-store forget --before 2024-01-01"
+            "give exactly one of --episode, --session, --project, --before, --everything and "
+            "--expired, as in: episode-store forget --before 2024-01-01"
         )
-    user_id, core = target.user_id, target.core
-    request = forgetting.Request.checked(core, user_id, session, episode, before, everything)
+    if expired and target.named_user is not None:
+        raise click.UsageError("--expired applies to all users; for one user, give --before")
+    if expired:
+        request = forgetting.expired(target.core)
+    else:
+        request = forgetting.Request.checked(target.core, target.user_id, *choices, everything)
     if not yes:
-        _ask(target, request)
-    gone = forgetting.carry_out(core, request)
+        request = _agreed(target, request)
+    gone = forgetting.carry_out(target.core, request, erase_now=not defer)
     if as_json:
         echo_json(gone)
     else:
         whole = f"{counted(gone.episodes, 'episode')} and {counted(gone.sessions, 'session')}"
         echo(f"Forgot {counted(gone.turns, 'turn')}, with {whole}.")
-    if not gone.erased:
+    if defer and not gone.erased:
+        tell("Their bytes stay in the file until `episode-store erase` or the daemon erases them.")
+    elif not gone.erased:
         raise EpisodeStoreError("the erasure is unfinished")
 
 
-def _ask(target: Target, request: forgetting.Request) -> None:
-    losses = forgetting.preview(target.core, request)
+def _agreed(target: Target, request: forgetting.Request) -> forgetting.Request:
+    request, losses = forgetting.preview(target.core, request)
     if not losses and not request.everything:
-        return
+        return request
     which = ""
     if request.before_ms is not None:
         which = f" before {minute(from_ms(request.before_ms), target.settings.store.zone)}"
-    tell(f"Of user {request.user_id!r}{which}, this would go:")
+    whose = "all users" if request.user_id is None else f"user {request.user_id!r}"
+    tell(f"Of {whose}{which}, this would go:")
     for loss in losses[:MOST_SESSIONS_SHOWN]:
         name = one_line(f"{loss.session_id} {loss.title or ''}", 100)
         share = "all" if loss.is_whole else "part"
@@ -66,3 +80,4 @@ def _ask(target: Target, request: forgetting.Request) -> None:
     turns = sum(len(loss.positions) for loss in losses)
     if not agrees(f"Forget {counted(turns, 'turn')} for good?"):
         raise EpisodeStoreError("nothing was forgotten; answer y, or pass --yes")
+    return request

@@ -6,8 +6,7 @@ import click
 from episodestore.basics.times import minute
 from episodestore.cli.options import Target, json_option, store_options, user_option
 from episodestore.cli.output import echo, echo_json, one_line
-from episodestore.errors import NotFoundError
-from episodestore.features.inspecting import whole_episode_id
+from episodestore.features.inspecting import episodes_named
 from episodestore.records import Episode
 
 
@@ -17,11 +16,8 @@ from episodestore.records import Episode
 @json_option
 @store_options
 def show(target: Target, name: str, as_json: bool) -> None:
-    """Print the turns of a session, or of the episode whose id starts so."""
-    try:
-        episodes = target.store.get_episodes(name)
-    except NotFoundError:
-        episodes = [target.store.get_episode(whole_episode_id(target.core, target.user_id, name))]
+    """Print the turns of a session or an episode. The start of its id is enough."""
+    episodes = episodes_named(target.core, target.user_id, name)
     if as_json:
         echo_json(episodes)
         return

@@ -72,6 +72,8 @@ class Feed:
     def _entries(self, db: apsw.Connection, after: Cursor) -> list[Change]:
         entries = feed.entries(db, self._user_id, after.number, PAGE_SIZE)
         changes = [_change(Cursor(self.id, *mark), kind, of) for mark, kind, of in entries]
+        if self._user_id is not None:  # the file may have forgotten it
+            changes = [replace(change, user_id=self._user_id) for change in changes]
         # One write may touch an episode in several statements. The last entry speaks for all.
         latest = {change.episode_id: change for change in changes if change.kind == "updated"}
         return [c for c in changes if c.kind != "updated" or latest[c.episode_id] is c]

@@ -19,6 +19,7 @@ from episodestore.storage import backlog, staged_vectors
 from episodestore.storage.integrity import verifying
 
 REPAIR = "run `episode-store check --repair`"
+ERASE = "run `episode-store erase`"
 RESTORE = "restore a backup, or salvage a copy with the sqlite3 shell's `.recover`"
 
 
@@ -60,7 +61,10 @@ def _of_file(core: Core) -> list[Diagnosis]:
         if damage := verifying.damage(db):
             remedy = f"keep a copy and {REPAIR}; if that fails, {RESTORE}"
             return [Diagnosis("file", f"{path} is damaged: {damage}", remedy)]
-        faults = [Diagnosis("indexes", text, REPAIR) for text in verifying.disagreements(db)]
+        faults = [
+            Diagnosis("indexes", text, ERASE if text == verifying.UNFINISHED_ERASURE else REPAIR)
+            for text in verifying.disagreements(db)
+        ]
     agreed = Diagnosis("indexes", "the tables, the keyword index and the vectors agree")
     return [Diagnosis("file", f"{path} is sound"), *(faults or [agreed])]
 

@@ -9,8 +9,9 @@ import apsw
 from episodestore.core import Core
 from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import EpisodeStoreError
+from episodestore.ingest.pending import chores
 from episodestore.ingest.pending.batches import embed_batch
-from episodestore.storage import staged_vectors, vector_index, vector_rebuilding
+from episodestore.storage import staged_vectors, vector_index
 from episodestore.storage.backlog import BATCH_TURNS, Batch
 
 
@@ -32,9 +33,14 @@ class Reindex:
     def begin(self) -> int:
         """Returns how many turns are left to embed. A model that does not load changes nothing."""
         self._core.model.load(self.spec)
-        with self._core.database.writing() as db:
-            if staged_vectors.model(db) != self._label:
-                staged_vectors.begin(db, self._label)
+        while True:
+            with self._core.database.writing_a_step() as db:
+                if staged_vectors.model(db) == self._label:
+                    break
+                staged_vectors.disown(db)
+                if not staged_vectors.discard_some(db):
+                    staged_vectors.begin(db, self._label)
+        with self._core.database.reading() as db:
             return staged_vectors.count_unstaged(db)
 
     def stage(self) -> Iterator[int]:
@@ -56,17 +62,26 @@ class Reindex:
             yield len(rows)
 
     def swap(self) -> None:
-        """One transaction. Turns that came too late to be staged become pending."""
+        """One short transaction, and tidying after it. Turns that came too late become pending."""
         with self._core.database.writing() as db:
             self._expect_own_stage(db)
             staged_vectors.promote(db)
             vector_index.record_model(db, asdict(self.spec))
-            vector_rebuilding.rebuild(db)
+        while chores.do_some(self._core):
+            pass
+        self._discard()
 
     def abandon(self) -> None:
         """Drop what an unfinished reindex has staged, for whichever model."""
         with self._core.database.writing() as db:
-            staged_vectors.discard(db)
+            staged_vectors.disown(db)
+        self._discard()
+
+    def _discard(self) -> None:
+        while True:
+            with self._core.database.writing_a_step() as db:
+                if not staged_vectors.discard_some(db):
+                    return
 
     def _expect_own_stage(self, db: apsw.Connection) -> None:
         if staged_vectors.model(db) != self._label:

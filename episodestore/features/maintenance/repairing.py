@@ -2,12 +2,14 @@
 
 from episodestore.core import Core
 from episodestore.ingest.editing import refresh_description
+from episodestore.ingest.pending import chores
 from episodestore.storage import scrubbing
 from episodestore.storage.integrity.mending import mend
 
 
 def repair(core: Core) -> None:
-    """One transaction, so a repair that fails changes nothing."""
-    with core.database.writing() as db:
-        mend(db, refresh_description)
+    """Others may write between its steps. If it is stopped, the pending step fills the indexes."""
+    mend(core.database, refresh_description)
+    while chores.do_some(core):
+        pass
     scrubbing.scrub(core.database)

@@ -7,10 +7,9 @@ import apsw
 
 from episodestore.core import Core
 from episodestore.ingest.editing import refresh_description
-from episodestore.storage import chores, episodes, keyword_index
+from episodestore.storage import chores, episodes, keyword_index, vector_rebuilding
 
 STEP_SECONDS = 0.05
-PAUSE_SECONDS = 0.005  # longer than a waiting writer sleeps, so that it gets the lock
 
 
 def _describe(db: apsw.Connection, key: int) -> None:
@@ -22,6 +21,7 @@ def _describe(db: apsw.Connection, key: int) -> None:
 # Each is given an episode's key, and may meet one that is up to date. The names are in files.
 CHORES: dict[str, Callable[[apsw.Connection, int], None]] = {
     "describe": _describe,
+    "index_vectors": vector_rebuilding.refresh_episode,
     "index_words": keyword_index.bring_up_to_date,
 }
 
@@ -31,11 +31,10 @@ def do_some(core: Core) -> bool:
     with core.database.reading() as db:
         if not (name := chores.next_due(db)):
             return False
-    with core.database.writing() as db:
+    with core.database.writing_a_step() as db:
         deadline = time.monotonic() + STEP_SECONDS
         for key in chores.take_episodes(db, name):
             CHORES[name](db, key)
             if time.monotonic() >= deadline:
                 break
-    time.sleep(PAUSE_SECONDS)
     return True

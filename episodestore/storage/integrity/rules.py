@@ -16,6 +16,7 @@ class Rule(NamedTuple):
     table: str
     condition: str
     assignment: str | None = None  # with none, the rows are deleted
+    leaves_orphans: bool = False  # so it can commit only with the rules that follow it
 
     def count(self, db: apsw.Connection) -> int:
         return int(db.execute(f"SELECT count(*) FROM {self.table} WHERE {self.condition}").get)
@@ -45,9 +46,9 @@ WRAPPED = "metadata = json_object('value', metadata)"
 
 # In the order of mending: each may leave work for a later one.
 RULES = (
-    Rule("sessions of a deleted user", "stored_sessions", NO_USER),
+    Rule("sessions of a deleted user", "stored_sessions", NO_USER, leaves_orphans=True),
     Rule("files of a deleted user", "stored_files", NO_USER),
-    Rule("pictures of a deleted user", "pictures", NO_USER),
+    Rule("pictures of a deleted user", "pictures", NO_USER, leaves_orphans=True),
     Rule("turns of a deleted session", "stored_turns", NO_SESSION),
     Rule("forgotten turns of a deleted session", "forgotten_turns", NO_SESSION),
     Rule(

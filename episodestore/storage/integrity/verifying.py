@@ -18,6 +18,8 @@ from episodestore.storage.episodes import Span
 from episodestore.storage.integrity import blueprint, rules
 from episodestore.storage.turns import StoredTurn
 
+UNFINISHED_ERASURE = "an erasure is unfinished, so forgotten words may be left in the file's bytes"
+
 
 def damage(db: apsw.Connection) -> str | None:
     """The first thing that SQLite itself finds wrong."""
@@ -40,19 +42,26 @@ def disagreements(db: apsw.Connection) -> list[str]:
     if vector_rebuilding.is_needed(db):
         found.append("the vector index is missing, as after `backup --plain`")
     if scrubbing.is_due(db):
-        found.append("an erasure is unfinished, so forgotten words may be left in the file's bytes")
+        found.append(UNFINISHED_ERASURE)
     return found
 
 
 def _index_faults(db: apsw.Connection) -> Iterator[str]:
     worded = {key for (key,) in db.execute("SELECT rowid FROM episodes_fts")}
-    has_table = vector_index.exists(db)
+    waiting = {
+        key
+        for (key,) in db.execute(
+            "SELECT key FROM stored_episodes WHERE keyword_recipe = ?", (keyword_index.NOT_INDEXED,)
+        )
+    }
+    has_table = vector_rebuilding.is_whole(db)
     placed = {key for (key,) in db.execute("SELECT rowid FROM episodes_vec")} if has_table else ()
     everything = vector_rebuilding.all_episodes(db)
     for session_key, span in everything:
         own_turns = turns.between(db, session_key, span.first, span.last)
         document = keyword_index.document_of(db, session_key, span, own_turns)
-        if not (span.key in worded and keyword_index.holds(db, span.key, document)):
+        is_worded = span.key in worded or span.key in waiting
+        if not (is_worded and keyword_index.holds(db, span.key, document)):
             yield "episodes that are wrong or missing in the keyword index"
         if descriptions.measures(db, span.key) != descriptions.Measures.of(own_turns):
             yield "episodes whose times or length are not those of their turns"
