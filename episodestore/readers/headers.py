@@ -7,9 +7,17 @@ from episodestore.readers.dates import DATE_IN_TEXT
 
 _FIELD = re.compile(
     r"(?i)[-*_ ]*(title|subject|topic|meeting|date|time|created|updated|exported|started|recorded"
-    r"|duration|attendees|participants|link|project)[*_]*:[*_ ]*(.*)"
+    r"|duration|attendees|participants|link|project|source|author|model)[*_]*:[*_ ]*(.*)"
 )
-_FURNITURE = re.compile(r"(?i)[-=_*\s]*|transcript:?|(\d+[hms] ?)+")
+_FURNITURE = re.compile(
+    r"(?i)[-=_*\s]*|[#* ]*(📖 )?transcript:?\**|(\d+[hms] ?)+|<!--.*-->|skip to content"
+)
+# A date that stands with little else: a weekday, a duration, or the program that saved the file.
+_AROUND_A_DATE = re.compile(
+    r"(?i)[#*_, ]*+(\w{0,9}|exported on .*from .*)[#*_, ]*+([·•] [\d:]+)?[*_]*"
+)
+_KEPT_FIELDS = ("title", "subject", "topic", "attendees", "participants")
+_CREDITS = ("source", "author", "model")
 _HEADER_LINES = 12
 _SHORT_LINE = 120
 
@@ -38,18 +46,26 @@ def header_of(lines: list[str]) -> Header:
             key = field[1].lower()
             if key in ("title", "subject", "topic", "meeting") and not title:
                 title = field[2].strip("\"'")
-            elif key in ("title", "subject", "topic", "attendees", "participants"):
+            elif key in _KEPT_FIELDS or (key in _CREDITS and " " in field[2]):
                 rest.append(line)
             if key not in ("updated", "exported"):
                 dated.append(text)
         else:
             dated.append(text)
             remainder = DATE_IN_TEXT.sub("", text)
-            if remainder != text and len(remainder.strip("#*_ ,")) <= len("Wednesday"):
+            if remainder != text and _AROUND_A_DATE.fullmatch(" ".join(remainder.split())):
                 pass
-            elif not seen and (text.startswith("#") or not text.endswith((".", "?", "!", ":"))):
+            elif title and text.strip("#* ") == title:
+                pass  # a heading that repeats the front matter
+            elif _is_title(text, is_first=not seen) and not title and not any(rest):
                 title = text.strip("#* ")
             else:
                 rest.append(line)
         seen += 1
     return Header(title or None, "\n".join(dated), "\n".join(rest).strip())
+
+
+def _is_title(text: str, *, is_first: bool) -> bool:
+    if text.startswith("#") or text.endswith("Transcript"):
+        return True
+    return is_first and not text.endswith((".", "?", "!", ":"))

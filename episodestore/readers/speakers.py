@@ -23,28 +23,87 @@ _FIELD_WORDS = (
 _NOT_SPEAKERS = frozenset(_FIELD_WORDS.split())
 _NAME = re.compile(r"[^\W\d_][\w .,'’()@&/-]{0,49}")
 _LONGEST_NAME = 5
+_SENTENCE = re.compile(
+    r"(?i)[,;]$|[?!] |\b(is|are|was|were|have|has|we|you|it|this|that|these|here|there|said|says"
+    r"|let|let's|i'm|i'll)\b(?![-/])"
+)
+# As programs that tell voices apart number them.
+NUMBERED = re.compile(r"speaker[_ ]\d{1,3}", re.IGNORECASE)
+LONGEST_LABEL = 120
+# What may stand before the colon. Brackets may hold another, as in "Ann (pronouns: she/her)".
+LABEL = rf"(?P<name>[^\s:：*](?:\([^()]{{0,60}}+\)|[^:：*]){{0,{LONGEST_LABEL}}}+)"
+# The share of a text's lines with a label, from which its layout is taken to mark each speaker.
+_DENSE = 0.8
 
 
 def could_be_name(label: str) -> bool:
-    label = unicodedata.normalize("NFC", label)  # an accent on its own is no letter
+    """Whether it looks like a name, with nothing around it to say so."""
+    # Accents on their own, and the vowel signs of Indian scripts, are not letters.
+    label = "".join(each for each in label if not unicodedata.category(each).startswith("M"))
     words = label.lower().split()
     if not _NAME.fullmatch(label) or len(words) > _LONGEST_NAME or words[0] in _NOT_SPEAKERS:
         return False
     # "ann" and "Ann de Wit" are names. "Here is the plan" is the start of a sentence.
-    return len(words) == 1 or not (label.split()[-1].islower() and label.split()[-1].isalpha())
+    return len(words) == 1 or not _ends_in_lower_case(label)
 
 
-def speakers_among(labels: Iterable[str], lines: int) -> set[str]:
-    """The labels that are speakers, in a text where `lines` lines could have had one.
+def is_display_name(label: str) -> bool:
+    """In a speaker's place, all is a name but a field such as `Note`, or part of a sentence."""
+    is_field = label.lower().rstrip("0123456789 ") in _NOT_SPEAKERS
+    return not is_field and not is_part_of_sentence(label)
 
-    A name has to recur. Once one does, somebody who speaks only once is accepted too if the name
-    is in capitals, or if nearly every line has a label.
+
+def is_part_of_sentence(label: str) -> bool:
+    return " " in label and bool(_SENTENCE.search(label)) and _is_mostly_lower_case(label)
+
+
+def might_join(label: str) -> bool:
+    """Whether enough of such labels would make a speaker, in a text that a person wrote."""
+    return is_display_name(label) and not _is_phrase(label)
+
+
+def _ends_in_lower_case(label: str) -> bool:
+    last = label.split()[-1]
+    return last.islower() and last.isalpha()
+
+
+def _is_mostly_lower_case(label: str) -> bool:
+    words = label.partition("(")[0].split()
+    return 2 * sum(word.islower() for word in words) >= len(words)
+
+
+def _is_phrase(label: str) -> bool:
+    """Such as "Two more things", "Next steps" and "- Price", which may begin any line of prose."""
+    words = label.split()
+    if words[0].lower() in _NOT_SPEAKERS or re.match(r"[-*#>|`\"{<]|\d+[.)] ", label):
+        return True
+    is_plain = all(word.isalpha() for word in words)
+    return len(words) > 2 and is_plain and not label.islower() and _ends_in_lower_case(label)
+
+
+def speakers_among(labels: Iterable[str], places: int, *, by_program: bool = False) -> set[str]:
+    """The labels that are speakers, in a text where so many `places` could have had one.
+
+    Where nearly every place has one, any display name will do. Elsewhere a name has to recur, or
+    to be in capitals beside one that does. A program labels its lines even if nobody speaks twice.
     """
-    counts = Counter(label for label in labels if could_be_name(label))
+    counts = Counter(labels)
     recurring = {label for label, count in counts.items() if count > 1}
-    if not recurring or counts.total() >= 0.8 * lines:
-        return set(counts) if recurring else set()
-    return recurring | {label for label in counts if label.isupper()}
+    shown = {label for label in counts if is_display_name(label)}
+    if by_program:
+        shown |= {label for label in recurring if label.lower() not in _NOT_SPEAKERS}
+    else:
+        shown = set(filter(might_join, shown))
+    names = set(filter(could_be_name, counts))
+    numbered = set(filter(NUMBERED.fullmatch, counts))
+    share = sum(counts[label] for label in shown) / max(places, 1)
+    if share >= _DENSE and (recurring & shown or (by_program and (names or len(shown) > 1))):
+        return shown
+    if not recurring & names:
+        return numbered
+    if by_program and share > 1 / 2:
+        return {label for label in shown if label in recurring or not _is_phrase(label)}
+    return (recurring & shown) | {label for label in names if label.isupper()} | numbered
 
 
 def role_and_name(label: str | None) -> tuple[Role, str | None]:

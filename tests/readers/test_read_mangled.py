@@ -7,13 +7,13 @@ import time
 
 import pytest
 from reading_kit import as_bytes, read
-from reading_samples import PACKED, SAMPLES
+from reading_samples import LAYOUTS, PACKED, SAMPLES
 
 from episodestore.errors import UnreadableError
 from episodestore.readers.failures import UNEXPECTED
 from episodestore.readers.interface import PassedOver
 
-FILES = {name: as_bytes(content) for name, content in (SAMPLES | PACKED).items()}
+FILES = {name: as_bytes(content) for name, content in (SAMPLES | LAYOUTS | PACKED).items()}
 FILES["gzip"] = gzip.compress(FILES["codex"], mtime=0)
 ODD_VALUES = [None, True, -1, 1e300, "", "\ud800", "0001-01-01", [], [[]], [None], {}, {"a": {}}]
 ROUNDS = 150
@@ -66,9 +66,11 @@ def test_mangled_bytes(tmp_path, name):
         check(tmp_path, mangled(FILES[name], chance))
 
 
-@pytest.mark.parametrize("name", [name for name in SAMPLES if FILES[name][:1] in b"[{"])
+@pytest.mark.parametrize(
+    "name", [*(name for name in SAMPLES if FILES[name][:1] in b"[{"), "whisper"]
+)
 def test_fields_of_the_wrong_type(tmp_path, name):
-    chance, sample = random.Random(name), SAMPLES[name]
+    chance, sample = random.Random(name), (SAMPLES | LAYOUTS)[name]
     for _ in range(ROUNDS):
         if isinstance(sample, str):
             records = [json.loads(line) for line in sample.split("\n") if line]

@@ -22,6 +22,7 @@ def cut(text):
         "## User\n\nHi\n\n---\n\n## 🤖 Assistant\n\nHello\n",
         "**User**\nHi\n**Cursor**\nHello",
         "You said:\nHi\nChatGPT said:\nHello",
+        "[2025-03-14T09:00:00Z] User: Hi\n[2025-03-14T09:01:00Z] Assistant: Hello",
         "[00:01] User: Hi\n[00:05] Assistant: Hello",
         "**User** (2025-03-14T09:00:00.000Z):\n\nHi\n\n**Assistant** (2025-03-14 09:01):\n\nHello",
     ],

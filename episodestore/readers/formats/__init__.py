@@ -2,9 +2,11 @@
 
 from episodestore.readers.formats import (
     aider,
+    chat_exporter,
     chatgpt,
     claude_ai,
     claude_code,
+    claude_code_text,
     cline,
     codex,
     copilot_chat,
@@ -26,10 +28,12 @@ from episodestore.readers.formats import (
     pi,
     plain_text,
     slack,
+    specstory,
     subtitles,
     telegram,
     turn_rows,
     whatsapp,
+    whisper,
 )
 from episodestore.readers.source import Reader
 
@@ -51,8 +55,20 @@ JSON_READERS: tuple[Reader, ...] = (
     messenger,
     telegram,
     slack,
+    whisper,
     message_lists,
     turn_rows,
 )
 DATABASE_READERS: tuple[Reader, ...] = (cursor_editor, opencode_database)
-TEXT_READERS: tuple[Reader, ...] = (csv_table, subtitles, whatsapp, aider, meeting, plain_text)
+TEXT_READERS: tuple[Reader, ...] = (
+    specstory,
+    chat_exporter,
+    claude_code_text,
+    whisper,
+    csv_table,
+    subtitles,
+    whatsapp,
+    aider,
+    meeting,
+    plain_text,
+)

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, pairwise
+from statistics import median
 
 from episodestore.basics.conversations import Message
 from episodestore.errors import UnreadableError
@@ -39,7 +40,11 @@ _HEADERS = {
 }
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?")
+_NUMBER = re.compile(r"\d{1,8}([.,]\d{1,20})?")
+# Turns are seldom this many seconds apart, so larger steps are milliseconds.
+_LONGEST_STEP = 500
+_FIRST_SERIAL_DAY = 10_000
+_CLOCK = re.compile(r"\d{1,5}:\d\d(:\d\d)?([.,]\d+)?")
 # Spreadsheets count days from here. Five digits are the years 1927 to 2173.
 _SERIAL_DAY = re.compile(r"\d{5}([.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -116,7 +121,7 @@ def read(source: Source) -> Iterator[Finding]:
             "the table has no text column; head one text, content or message, "
             "or two prompt and response"
         )
-    rows = list(_rows(source, layout))
+    rows = _with_offsets_as_clocks(list(_rows(source, layout)))
     times, notes = _times(rows, source)
     yield from notes
     if not {"role", "name", "response"} & set(layout.columns):
@@ -127,7 +132,9 @@ def read(source: Source) -> Iterator[Finding]:
         # A spreadsheet's merged cells give the conversation only in its first row.
         session = row.get("session_id") or session
         sessions.add(row | {"session_id": session}, _messages(row, time, source))
-    yield from sessions.conversations()
+    has_offsets = any(_CLOCK.fullmatch(_spelled_time(row)) for row in rows)
+    for conversation in sessions.conversations():
+        yield replace(conversation, has_relative_times=has_offsets)
 
 
 def _rows(source: Source, layout: _Layout) -> Iterator[Row]:
@@ -149,6 +156,24 @@ def _rows(source: Source, layout: _Layout) -> Iterator[Row]:
         if is_ours:
             cells = [_FORMULA_GUARD.sub("", cell) for cell in cells]
         yield {column: cells[index] for column, index in layout.columns.items()}
+
+
+def _with_offsets_as_clocks(rows: list[Row]) -> list[Row]:
+    """Bare numbers that start too low for a spreadsheet's days count from a recording's start."""
+    cells = [cell for row in rows if (cell := _spelled_time(row))]
+    if not cells or not all(map(_NUMBER.fullmatch, cells)) or any("date" in row for row in rows):
+        return rows
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    if min(numbers) >= _FIRST_SERIAL_DAY:
+        return rows
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    per_second = 1000 if steps and median(steps) > _LONGEST_STEP else 1
+
+    def clock(cell: str) -> str:
+        minutes, seconds = divmod(float(cell.replace(",", ".")) / per_second, 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+
+    return [row | {"timestamp": (cell := _spelled_time(row)) and clock(cell)} for row in rows]
 
 
 def _times(rows: list[Row], source: Source) -> tuple[list[datetime | None], list[Notice]]:

@@ -1,115 +1,152 @@
-"""WhatsApp's exported chats, from iOS and Android, in any locale's spelling of dates."""
+"""WhatsApp's exported chats, from iOS and Android, in any locale."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import pairwise
 
 from episodestore.basics.conversations import Conversation, Message
-from episodestore.readers.building import said
-from episodestore.readers.dates import NUMERIC_DATE, in_zone, is_day_first
-from episodestore.readers.interface import Finding
+from episodestore.errors import UnreadableError
+from episodestore.readers.building import ROLES, said
+from episodestore.readers.chat_text.placeholders import MARK, words_and_attachment
+from episodestore.readers.chat_text.quotations import DISORDER, SENDER, own_stamps
+from episodestore.readers.chat_text.stamps import Stamp, stamp_of, stamps_in
+from episodestore.readers.dates import in_zone, is_day_first
+from episodestore.readers.growing_text import GrowingText
+from episodestore.readers.interface import Finding, ReadOptions
 from episodestore.readers.source import Source
 from episodestore.readers.speakers import cast_of
 from episodestore.readers.values import digest
 
 FORMAT = "whatsapp"
 
-_MARK = "\u200e"
 _SPACES = str.maketrans({"\u202f": " ", "\u00a0": " "} | dict.fromkeys("\u200f\u202a\u202b\u202c"))
-_AFTERNOON = ("p", "下午", "晚上", "午後", "오후", "nachm", "abends")
-_HEADER = re.compile(
-    rf"(?im)^{_MARK}?(?P<bracket>\[)?(?P<date>{NUMERIC_DATE})(?:,| à| um)? "
-    r"(?P<before>上午|下午|晚上|午前|午後|오전|오후)? ?"
-    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
-    r"(?:[ _]?(?P<after>[ap]\.? ?m|vorm|nachm|abends)\.?)?(?(bracket)\] | [-–] )"
-)
-_SENDER = re.compile(r"(?s)(?:~ ?)?([^:\n]{1,80}):(?: |\n|$)(.*)")
 # Android's notices have no sender, but one may quote a group's name that has a colon in it.
-_NOTICE = re.compile(r'["“„«]| changed the | created group ')
-_PLACEHOLDER = re.compile(
-    r"(?i)<[^<>\n]{0,40}(omit|omis|omess|ausgeschlossen|weggelaten|ocult|медиа|省略|略去)[^<>\n]{0,20}>"
-    r"|(image|video|audio|sticker|gif|document|contact card) omitted|null"
-    r"|(this message was deleted|you deleted this message|missed (voice|video) call"
-    r"|diese nachricht wurde gelöscht|du hast diese nachricht gelöscht|se eliminó este mensaje"
-    r"|eliminaste este mensaje|ce message a été supprimé|vous avez supprimé ce message"
-    r"|mensagem apagada|questo messaggio è stato eliminato|dit bericht is verwijderd)\.?"
-)
-_ATTACHMENT = re.compile(
-    r"<\w+ ?: ([^<>\n]{1,200}\.\w{3,4})>"
-    r"|^([\w-]+-WA\d+\.\w+|[^\n]{1,200}\.\w{3,4}(?= \(file)) \([^()\n]+\)"
-)
-_EDITED = re.compile(r"(?i) ?<(this message was edited|diese nachricht wurde bearbeitet)\.?>$")
+_NOTICE = re.compile(r" changed the | created group ")
+_QUOTATION_MARKS = re.compile(r'["“”„«»「」]')
 _CHAT_NAME = re.compile(r"(?i)WhatsApp[ -]Chat (?:with|mit|met|-) (.+?)(?: \(\d+\))?$")
+
+
+class _Chat:
+    def __init__(self, source: Source) -> None:
+        self.text = GrowingText(source, FORMAT)
+        self.lines = [line.translate(_SPACES) for line in self.text.lines]
+        found = stamps_in(self.lines)
+        examples = [stamp for stamp in found if stamp.line < self.text.first]
+        self.stamps = own_stamps(found[len(examples) :], self.lines)
+        self._all = examples + self.stamps
+        self.day_first = _orders(self._all, source.options)
+        self.times = [stamp.time(day_first=self.day_first[stamp.style]) for stamp in self.stamps]
+        self.cast = cast_of(set(filter(None, map(_name, self._all))))
+        # Chat logs of other programs have such lines too, with "User" and "Assistant" for names.
+        self.has_assistant = {role for role, _ in self.cast.values()} >= {"user", "assistant"}
+
+    def next_examples(self, style: object) -> list[int]:
+        """The lines that show the order of day and month, the clock, and who has a role."""
+        shown: dict[object, int] = {}
+        for stamp in self._all:
+            shown.setdefault(ROLES.get(_name(stamp).lower()) if _name(stamp) else "", stamp.line)
+            if stamp.style == style:
+                first, middle, hour = map(int, stamp.parts.group("first", "middle", "hour"))
+                shown.setdefault((first > 12, middle > 12, first == middle, hour > 12), stamp.line)
+        return list(shown.values())
 
 
 def recognises(source: Source) -> bool:
     lines = [line for line in source.head.translate(_SPACES).split("\n") if line.strip()]
-    has_header = any(_HEADER.match(line) for line in lines[:3])
-    return has_header and any(_SENDER.match(_HEADER.sub("", x)) for x in lines if _HEADER.match(x))
+    has_stamp = any(stamp_of(0, line) for line in lines[:3])
+    return has_stamp and any(_name(stamp) for line in lines if (stamp := stamp_of(0, line)))
+
+
+def resumes(source: Source) -> bool:
+    """Whether the new lines simply go on: in one style, in order, and read as the old ones were."""
+    try:
+        chat = _Chat(source)
+    except UnreadableError:
+        return False
+    text, stamps, minutes = chat.text, chat.stamps, list(map(_minute, chat.times))
+    return (
+        text.was_only_appended_to()
+        and [stamp.line for stamp in stamps[:1]] == [text.first]
+        and len({stamp.style for stamp in stamps}) == 1
+        and all(one and other and one <= other for one, other in pairwise(minutes))
+        and chat.day_first[stamps[0].style] == text.state.get("day_first")
+        and chat.has_assistant == text.state.get("has_assistant")
+    )
 
 
 def read(source: Source) -> Iterator[Finding]:
-    text = source.text().translate(_SPACES)
-    headers = list(_HEADER.finditer(text))
-    day_first = is_day_first([header["date"] for header in headers], source.options)
-    ends = [header.start() for header in headers[1:]] + [len(text)]
-    occurrences: Counter[str] = Counter()
-    messages: list[Message] = []
-    for header, end in zip(headers, ends, strict=True):
-        spoken = _SENDER.match(text[header.end() : end])
-        if not spoken or (not header["bracket"] and _NOTICE.search(spoken[1])):
-            continue
-        name = spoken[1].replace(_MARK, "").strip()
-        words, attached = _words_and_attachment(spoken[2])
-        time = _local_time(header, day_first)
-        # To the minute, since Android gives no seconds, and with no zone, which may be corrected.
-        key = digest(time and time.replace(second=0), name, words)
-        occurrences[key] += 1
-        messages += said(
-            "user",
-            words,
-            name=name,
-            id=digest(key, occurrences[key]),
-            timestamp=time and in_zone(time, source.options.zone),
-            pictures=source.pictures(attached),
-        )
-    # Chat logs of other programs have such lines too, with "User" and "Assistant" for names.
-    cast = cast_of(message.name or "" for message in messages)
-    if {role for role, _ in cast.values()} >= {"user", "assistant"}:
-        messages = [
-            replace(m, role=cast[m.name or ""][0], name=cast[m.name or ""][1]) for m in messages
-        ]
+    chat = _Chat(source)
+    turns = list(_turns(chat, source))
+    messages = [message for turn in turns for message in turn]
     # iOS calls every chat `_chat.txt`, and names only the zip or the folder around it.
     places = (source.path.stem, source.archive, source.path.parent.name)
     title = next((named[1] for place in places if (named := _CHAT_NAME.search(place))), None)
-    if messages:
-        yield Conversation(FORMAT, messages, id=title and f"whatsapp-{title}", title=title)
+    if not messages:
+        return
+    # Repeats are counted within a minute, so the next reading begins where a minute does.
+    last = max({_minute(time): n for n, time in reversed(list(enumerate(chat.times)))}.values())
+    yield from chat.text.parts(
+        Conversation(FORMAT, messages, id=title and f"whatsapp-{title}", title=title),
+        sum(map(len, turns[:last])),
+        chat.stamps[last].line,
+        chat.next_examples(chat.stamps[last].style),
+        day_first=chat.day_first[chat.stamps[last].style],
+        has_assistant=chat.has_assistant,
+    )
 
 
-def _words_and_attachment(body: str) -> tuple[str, str]:
-    words = _EDITED.sub("", body.replace(_MARK, "").strip())
-    if attachment := _ATTACHMENT.search(words):
-        return words.replace(attachment[0], "").strip(), attachment[1] or attachment[2]
-    first_line, _, caption = words.partition("\n")
-    if _PLACEHOLDER.fullmatch(first_line):
-        return caption, ""
-    # iOS begins every notice and placeholder with the mark, in any language.
-    is_notice = body.startswith(_MARK) and not caption and "://" not in words
-    return "" if is_notice else words, ""
+def _turns(chat: _Chat, source: Source) -> Iterator[list[Message]]:
+    """For each stamp its message, or none."""
+    ends = [stamp.line for stamp in chat.stamps[1:]] + [len(chat.lines)]
+    occurrences: Counter[str] = Counter()
+    told: set[str] = set()
+    previous = None
+    for stamp, time, end in zip(chat.stamps, chat.times, ends, strict=False):
+        spoken = SENDER.match("\n".join([stamp.rest, *chat.lines[stamp.line + 1 : end]]))
+        name = _name(stamp)
+        words, attached = words_and_attachment(
+            spoken[2] if spoken and name else "",
+            is_ios=not stamp.is_android,
+            has_media=chat.lines[stamp.line].startswith(MARK),
+        )
+        # To the minute, since Android gives no seconds, and with no zone, which may be corrected.
+        key = digest(_minute(time), name, words)
+        if time and previous and previous - time > (timedelta() if occurrences[key] else DISORDER):
+            occurrences.clear()  # another export begins, and may tell the same messages again
+        previous = _minute(time) or previous
+        occurrences[key] += 1
+        id = digest(key, occurrences[key])
+        timestamp = time and in_zone(time, source.options.zone)
+        pictures = source.pictures(attached)
+        role, shown = chat.cast[name] if name and chat.has_assistant else ("user", name)
+        turn = said(role, words, name=shown, id=id, timestamp=timestamp, pictures=pictures)
+        yield [] if id in told else turn
+        told.add(id)
 
 
-def _local_time(header: re.Match[str], day_first: bool) -> datetime | None:
-    first, month, last = map(int, re.findall(r"\d+", header["date"]))
-    year, day = (first, last) if first > 31 else (last, first)
-    if (first <= 31 and not day_first and day <= 12) or month > 12:
-        day, month = month, day
-    hour = int(header["hour"])
-    if half := (header["after"] or header["before"] or "").lower():
-        hour = hour % 12 + 12 * half.startswith(_AFTERNOON)
-    clock = (hour, int(header["minute"]), int(header["second"] or 0))
-    try:
-        return datetime(year + 2000 * (year < 100), month, day, *clock)  # noqa: DTZ001
-    except ValueError:
-        return None
+def _minute(time: datetime | None) -> datetime | None:
+    return time and time.replace(second=0)
+
+
+def _name(stamp: Stamp) -> str:
+    """The sender, or nothing for a notice."""
+    spoken = SENDER.match(stamp.rest)
+    name = spoken[1].replace(MARK, "").strip() if spoken else ""
+    is_in_quotation = len(_QUOTATION_MARKS.findall(name)) % 2
+    return "" if stamp.is_android and (is_in_quotation or _NOTICE.search(name)) else name
+
+
+def _orders(stamps: list[Stamp], options: ReadOptions) -> dict[object, bool]:
+    """Whether the day comes first. Exports that were joined may differ, if their styles do."""
+    dates: dict[object, list[str]] = defaultdict(list)
+    for stamp in stamps:
+        dates[stamp.style].append(stamp.unordered_date)
+    orders = {}
+    for style, own in dates.items():
+        try:
+            orders[style] = is_day_first(own, options)
+        except UnreadableError:
+            orders[style] = is_day_first([stamp.unordered_date for stamp in stamps], options)
+    return orders

@@ -1,0 +1,1 @@
+"""Finding where each message begins in a chat that was saved as text."""

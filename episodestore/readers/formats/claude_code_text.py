@@ -1,0 +1,70 @@
+"""The text that Claude Code's `/export` saves: its screen, with a sign before each turn."""
+
+import re
+from collections.abc import Iterator
+
+from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers.building import TERMINAL_CODE, said
+from episodestore.readers.interface import Finding
+from episodestore.readers.source import Source
+from episodestore.readers.work import trace
+
+FORMAT = "text"
+
+_PROMPTS, _REPLIES = ">❯", "⏺●"
+# The others begin a shell command, hidden reasoning, a status, a recap, a box or the logo.
+_SIGN = re.compile(rf"[{_PROMPTS}{_REPLIES}!∴✻✽✶✳✢※](?=\s|$)|[╭│╰═─]| ?[▐▝]")
+_BANNER = re.compile(r"[ ▐▛█▜▌▝▘▗▖╭─│✻]{2,}(Claude Code v\d|Welcome to Claude Code)")
+_RESULT = "⎿"
+_CALL = re.compile(r"(?s)(Web Search|[\w:.-]{1,80}(?: - [\w .-]{1,80})?(?: \(MCP\))?)\((.*)\)")
+_NARRATION = re.compile(
+    r".*\(ctrl\+\w to (expand|see all)\)|Update Todos|Updated plan"
+    r"|User (approved|answered|rejected) .*"
+    r"|[\w:.-]+ - [\w .-]+ \(MCP\)|API Error.*|\(no content\)"
+)
+_BARE_COMMAND = re.compile(r"/[\w:-]+(?: is running…)?")
+
+
+def recognises(source: Source) -> bool:
+    lines = [line for line in _lines(source.head) if line.strip()]
+    signs = {line[0] for line in lines if _SIGN.match(line)}
+    if any(map(_BANNER.match, lines[:2])):
+        return bool(signs & {*_PROMPTS, *_REPLIES})
+    # Without the banner, a quotation and a list of bullets look much the same.
+    is_sure = "⏺" in signs or ("●" in signs and ("❯" in signs or _RESULT in source.head))
+    return is_sure and bool(signs & set(_PROMPTS)) and bool(_SIGN.match(lines[0]))
+
+
+def read(source: Source) -> Iterator[Finding]:
+    messages: list[Message] = []
+    for sign, lines in _blocks(_lines(source.text())):
+        shown = "\n".join(lines).partition(_RESULT)[0].split("\n")
+        words = "\n".join(line for line in shown if not _NARRATION.fullmatch(line.strip())).strip()
+        if sign in _PROMPTS and not _BARE_COMMAND.fullmatch(words):
+            messages += said("user", words)
+        elif sign in _REPLIES:
+            messages += _reply(words)
+    if messages:
+        yield Conversation(FORMAT, messages)
+
+
+def _lines(text: str) -> list[str]:
+    return TERMINAL_CODE.sub("", text).replace("\u00a0", " ").replace("⏺\ufe0f", "⏺").split("\n")
+
+
+def _blocks(lines: list[str]) -> list[tuple[str, list[str]]]:
+    """Each sign, with its lines, which the screen indents by two spaces."""
+    blocks: list[tuple[str, list[str]]] = []
+    for line in lines:
+        if sign := _SIGN.match(line):
+            blocks.append((sign[0], [line[2:].rstrip()]))
+        elif blocks:
+            blocks[-1][1].append(line.removeprefix("  ").rstrip())
+    return blocks
+
+
+def _reply(words: str) -> list[Message]:
+    if call := _CALL.fullmatch(words):
+        tool = call[1].removesuffix(" (MCP)")
+        return trace(tool, {"command": call[2]}, id=None, timestamp=None)
+    return said("assistant", words)

@@ -1,0 +1,88 @@
+"""Reading a long text file from the last turn that was seen, when more has been appended."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from episodestore.basics.conversations import Conversation
+from episodestore.readers import decoding, limits
+from episodestore.readers.interface import Finding
+from episodestore.readers.lines import Lines
+from episodestore.readers.source import Source, normal_lines
+from episodestore.readers.values import Record, list_of, record_of
+
+# The first few turns do not tell one conversation from another that opens alike.
+_FEWEST_SETTLED = 4
+_MOST_EXAMPLES = 500
+
+
+class GrowingText:
+    """A text's lines. From a bookmark on, they follow a few earlier lines that show the layout.
+
+    The bookmark says only where those examples are, and so holds no names and no words.
+    """
+
+    def __init__(self, source: Source, format: str) -> None:
+        self._source, self._format = source, format
+        saved = source.bookmark.state if source.bookmark else {}
+        self.state = record_of(saved.get("reader"))
+        self._offsets: list[int] = []
+        self._start: int = saved.get("offset", 0)
+        self._data = b""
+        self.lines: list[str] = []
+        # The number of the first line that is no example.
+        self.first = 0
+        if source.is_live and source.encoding == decoding.UTF_8:
+            self._read_bytes()
+        else:
+            self.lines = source.text().split("\n")
+
+    def _read_bytes(self) -> None:
+        with self._source.open() as stream:
+            for offset in list_of(self.state.get("examples")):
+                stream.seek(offset)
+                self._offsets.append(offset)
+                self.lines.append(decoding.decode(stream.readline()).rstrip("\r\n"))
+            stream.seek(self._start)
+            self._data = stream.read(limits.UNIT_BYTES + 1)
+        if len(self._data) > limits.UNIT_BYTES:
+            raise limits.too_large("the text", limits.UNIT_BYTES)
+        self.first = len(self.lines)
+        self.lines += normal_lines(decoding.decode(self._data)).rstrip("\x1a\x00").split("\n")
+        sizes = map(len, self._data.splitlines(keepends=True))
+        self._offsets += accumulate(sizes, initial=self._start)
+
+    def was_only_appended_to(self) -> bool:
+        """A person may mend a word anywhere in a text, so all of it is checked."""
+        checksum = 0
+        with self._source.open() as stream:
+            for position in range(0, self._start, limits.MB):
+                checksum = zlib.crc32(stream.read(min(limits.MB, self._start - position)), checksum)
+        # Bytes that are not UTF-8 call for the encoding to be detected again.
+        is_utf_8 = decoding.decode(self._data).count("\ufffd") == self._data.count(
+            "\ufffd".encode()
+        )
+        return bool(self._data) and is_utf_8 and checksum == self.state.get("checksum")
+
+    def parts(
+        self, whole: Conversation, settled: int, line: int, examples: Iterable[int], **state: object
+    ) -> Iterator[Finding]:
+        """The conversation, with a bookmark at the line where its `settled` messages end."""
+        whole = replace(whole, continues=bool(self._start))
+        shown = sorted({number for number in examples if number < line})
+        offset = self._offsets[line] if self._offsets else 0
+        # The head decides which reader a file gets, so it has to lie before the bookmark.
+        is_long = offset >= len(self._source.first_bytes) and settled >= _FEWEST_SETTLED
+        if not (is_long or (self._start and settled)) or len(shown) > _MOST_EXAMPLES:
+            yield whole
+            return
+        passed = self._data[: offset - self._start]
+        saved: Record = {
+            "examples": [self._offsets[number] for number in shown],
+            "checksum": zlib.crc32(passed, self.state.get("checksum", 0)),
+        }
+        yield replace(whole, messages=whole.messages[:settled])
+        yield from Lines(self._source, self._format).bookmark(offset, saved | state)
+        if rest := whole.messages[settled:]:
+            yield replace(whole, messages=rest, continues=True)

@@ -1,0 +1,1 @@
+"""The layouts of meetings and recordings. Each finds who said what, and how far in."""
