@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
 from itertools import groupby
+from pathlib import PureWindowsPath
 from typing import Any, Literal
 
 import apsw
@@ -13,7 +14,7 @@ from episodestore.basics.arguments import LONGEST_ID, encodable, json_object
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
 from episodestore.ingest import appending, restoring
-from episodestore.ingest.identity import matching
+from episodestore.ingest.identity import matching, rereading
 from episodestore.ingest.identity.alignment import Alignment
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
@@ -104,7 +105,7 @@ class ConversationImport:
         runs = [
             (is_forgotten, list(run))
             for is_forgotten, run in groupby(
-                changes.new, lambda message: known_turns.was_forgotten(db, user_key, message)
+                changes.new, lambda message: rereading.was_forgotten(db, user_key, message)
             )
         ]
         added = sum(len(run) for is_forgotten, run in runs if not is_forgotten)
@@ -149,9 +150,10 @@ class ConversationImport:
         stored = sessions.row(db, key)
         if stored.id is None:
             return
-        sessions.set_project(
-            db, key, stored.project or conversation.project or self._source.project
-        )
+        # Format 1 named a project after the working folder, even where that was a worktree.
+        is_outdated = conversation.project and stored.project == _folder_name(conversation)
+        kept = None if is_outdated else stored.project
+        sessions.set_project(db, key, kept or conversation.project or self._source.project)
         sessions.fill_metadata(db, key, conversation.metadata)
         if has_news or not stored.source:
             parent_id, original = conversation.parent_id, self._thread.copied_from
@@ -175,9 +177,9 @@ class ConversationImport:
         return key in self._taken
 
     def _is_excluded(self, conversation: Conversation) -> bool:
-        project = conversation.project or self._source.project
+        names = (conversation.project or self._source.project, _folder_name(conversation))
         for pattern in self._core.settings.ingest.exclude_projects:
-            if project and fnmatchcase(project, pattern):
+            if any(name and fnmatchcase(name, pattern) for name in names):
                 reason = f"ingest.exclude_projects has {pattern!r}"
                 self._tally.skipped.append(FileNote(self._source.name, reason))
                 self._thread.excluded = True
@@ -218,6 +220,12 @@ def prepare(
         project=conversation.project and cleaner.text(conversation.project),
         metadata=cleaner.metadata(json_object(conversation.metadata, "its metadata")),
     )
+
+
+def _folder_name(conversation: Conversation) -> str | None:
+    """Of an agent's working folder."""
+    folder = conversation.metadata.get("cwd") if conversation.may_copy_history else None
+    return PureWindowsPath(str(folder or "")).name or None
 
 
 def _usable_id(source_id: str | None) -> str | None:

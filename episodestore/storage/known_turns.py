@@ -106,10 +106,14 @@ def sessions_with(
 
 
 def session_holding(db: apsw.Connection, user_key: int, message: Message) -> int | None:
-    """One of this user's sessions that has this very message, by its id and its words."""
+    """One of this user's sessions that has this very message, by its id and its words.
+
+    A call or a prompt may have been read less well before, so its time will do for its words.
+    """
     key: int | None = db.execute(
         """SELECT session_key FROM (
-               SELECT session_key FROM stored_turns WHERE message_id = :id AND +digest = :digest
+               SELECT session_key FROM stored_turns
+               WHERE message_id = :id AND (+digest = :digest OR +created_at = :time)
                UNION ALL
                SELECT session_key FROM forgotten_turns WHERE id_digest = :id_digest)
            WHERE (SELECT user_key FROM stored_sessions WHERE key = session_key) = :user LIMIT 1""",
@@ -117,6 +121,7 @@ def session_holding(db: apsw.Connection, user_key: int, message: Message) -> int
             "id": message.id,
             "id_digest": digest(message.id),
             "digest": turns.digest_of(message),
+            "time": _time(message) if message.is_dated and message.role != "assistant" else None,
             "user": user_key,
         },
     ).get
@@ -193,6 +198,15 @@ def was_forgotten(db: apsw.Connection, user_key: int, message: Message) -> bool:
         """SELECT 1 FROM forgotten_turns WHERE stamp = ?
               AND (SELECT user_key FROM stored_sessions WHERE key = session_key) = ? LIMIT 1""",
         (_stamp(turns.digest_of(message), _time(message)), user_key),
+    )
+    return bool(found.get)
+
+
+def is_forgotten_id(db: apsw.Connection, user_key: int, message_id: str) -> bool:
+    found = db.execute(
+        """SELECT 1 FROM forgotten_turns WHERE id_digest = ?
+              AND (SELECT user_key FROM stored_sessions WHERE key = session_key) = ? LIMIT 1""",
+        (digest(message_id), user_key),
     )
     return bool(found.get)
 

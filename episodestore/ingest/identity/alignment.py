@@ -9,6 +9,7 @@ from episodestore.basics.conversations import Message
 from episodestore.ingest.identity import ids
 from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.identity.likeness import is_but_for_secrets, is_start_of, starts_with
+from episodestore.ingest.identity.rereading import is_fuller_call
 from episodestore.storage import known_turns, sessions, turns
 
 
@@ -79,6 +80,9 @@ class Alignment:
         repeats_itself = self.is_own_source and not changes.new
         is_in_step = known and (repeats_itself or known.has_time_of(message))
         if known and is_in_step and known.digest == turns.digest_of(message):
+            return known.position
+        if known and is_in_step and is_fuller_call(known, message):
+            changes.note_growth(known, message)
             return known.position
         twins = known_turns.twins_of(db, session_key, message, self.start)
         if free := [twin.position for twin in twins if twin.position not in self.used]:

@@ -8,6 +8,7 @@ import apsw
 
 from episodestore.basics.conversations import Message
 from episodestore.ingest.identity.likeness import is_start_of, starts_with
+from episodestore.ingest.identity.rereading import is_fuller_call, was_read_with_wrapping
 from episodestore.storage import known_turns, turns
 from episodestore.storage.known_turns import KnownTurn
 
@@ -34,8 +35,10 @@ def position_among(versions: Sequence[KnownTurn], message: Message, changes: Cha
         if known.content is None or starts_with(known, message):
             return known.position
     for known in reversed(versions):
-        if is_start_of(known, message):
+        if is_start_of(known, message) or is_fuller_call(known, message):
             changes.note_growth(known, message)
+            return known.position
+        if was_read_with_wrapping(known, message):
             return known.position
     return None
 

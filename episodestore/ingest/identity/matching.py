@@ -6,7 +6,9 @@ import apsw
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.ingest.identity.likeness import is_but_for_secrets, is_start_of, starts_with
+from episodestore.ingest.identity.rereading import forms_of, is_fuller_call
 from episodestore.storage import known_turns, sessions, turns
+from episodestore.storage.known_turns import KnownTurn
 from episodestore.storage.turns import LAST_POSITION
 
 # A message id this long names one message in the world; a shorter one may be a row number.
@@ -61,8 +63,9 @@ def _opening_alike(
     if len(messages) == 1:
         keys = known_turns.sessions_with(db, user_key, messages[0], 0, LAST_POSITION)
     else:
-        keys = known_turns.sessions_with(db, user_key, messages[1], 1, LAST_POSITION)
-        keys += known_turns.sessions_with(db, user_key, messages[0], 0, 1)
+        keys = known_turns.sessions_with(db, user_key, messages[0], 0, 1)
+        for form in forms_of(messages[1]):
+            keys += known_turns.sessions_with(db, user_key, form, 1, LAST_POSITION)
     # Where this file held a turn or two, the last of them may have grown since.
     newest = sessions.newest_from(db, user_key, source)
     return {*keys, newest} if newest else set(keys)
@@ -77,14 +80,18 @@ def _one_begins_the_other(db: apsw.Connection, key: int, messages: Sequence[Mess
     ):
         if fingerprint != turns.digest_of(message):
             turn = known_turns.at(db, key, position)
-            if not (turn and is_but_for_secrets(turn, message)):
+            if not (turn and _is_read_anew(turn, message)):
                 return False
     last, its_twin = known_turns.at(db, key, max(by_position)), messages[len(known) - 1]
-    if known[-1] == turns.digest_of(its_twin) or (last and is_but_for_secrets(last, its_twin)):
+    if known[-1] == turns.digest_of(its_twin) or (last and _is_read_anew(last, its_twin)):
         return True
     grew = last and known_turns.is_last(db, key, last.position) and is_start_of(last, its_twin)
     is_older_copy = last and len(known) == len(messages) and starts_with(last, its_twin)
     return bool(grew or is_older_copy)
+
+
+def _is_read_anew(known: KnownTurn, message: Message) -> bool:
+    return is_but_for_secrets(known, message) or is_fuller_call(known, message)
 
 
 def _began_with(db: apsw.Connection, key: int, messages: Sequence[Message], source: str) -> bool:

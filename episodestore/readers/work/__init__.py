@@ -5,6 +5,7 @@ output if it failed. A question to the user is the assistant's turn, and whateve
 answer or refusal is the user's. The output of a call that succeeded is never kept.
 """
 
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -15,7 +16,16 @@ from episodestore.readers.values import Record, digest
 from episodestore.readers.work import calls, endings, errors
 from episodestore.readers.work.calls import Call
 
-__all__ = ["Work", "trace"]
+__all__ = ["Work", "anchor_of", "trace"]
+
+# A short id may be a count, and so name a turn of another session too.
+_ANCHORED_ID = re.compile(r"(.{16,})/(?:user|assistant|plan-\w+)")
+
+
+def anchor_of(message_id: str | None) -> str | None:
+    """The id of the turn that a question, an answer or a plan came with."""
+    match = _ANCHORED_ID.fullmatch(message_id or "")
+    return match[1] if match else None
 
 
 def trace(

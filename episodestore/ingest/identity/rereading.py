@@ -1,0 +1,54 @@
+"""Is a message a turn that an earlier reader made less well? Reading again must double nothing."""
+
+from dataclasses import replace
+
+import apsw
+
+from episodestore.basics.conversations import Message
+from episodestore.readers.building import shortened
+from episodestore.readers.work import anchor_of
+from episodestore.readers.work.calls import LONGEST_BRIEF
+from episodestore.storage import known_turns
+from episodestore.storage.digests import digest
+from episodestore.storage.known_turns import KnownTurn
+
+_MARKS_OF_WRAPPING = ("</", "&lt;/", "## My request", "the user's editor context")
+
+
+def forms_of(message: Message) -> list[Message]:
+    """The message, and for a tool's call also the one line that format 1 kept of it."""
+    if message.role != "tool":
+        return [message]
+    brief = shortened(message.content.partition("\n")[0], LONGEST_BRIEF)
+    return [message] if brief == message.content else [message, replace(message, content=brief)]
+
+
+def is_fuller_call(known: KnownTurn, message: Message) -> bool:
+    """Whether the message is this tool turn, with more of its command or with its failure."""
+    text, length = message.content, known.length
+    if message.role != "tool" or len(text) <= length:
+        return False
+    was_cut = [text[: length - 1] + "…"]
+    ends_well = text[length] == "\n" or text.find(" ") == length  # a line, or the tool's name
+    starts = [*was_cut, text[:length]] if ends_well else was_cut
+    return any(digest("tool", message.name, start) == known.digest for start in starts)
+
+
+def was_read_with_wrapping(known: KnownTurn, message: Message) -> bool:
+    """Whether the turn with this message's id holds it, amid text that an agent put around it."""
+    stored = known.content or ""
+    if digest("user", message.name, stored) != known.digest:
+        return False
+    if message.role == "tool":  # a command that the user ran, which was taken for a prompt
+        command = message.content.partition("\n")[0].partition(" ")[2]
+        return "```" in stored and command[:40] in " ".join(stored.split())
+    is_wrapped = any(mark in stored and mark not in message.content for mark in _MARKS_OF_WRAPPING)
+    return is_wrapped and all(line in stored for line in message.content.split("\n"))
+
+
+def was_forgotten(db: apsw.Connection, user_key: int, message: Message) -> bool:
+    """A question, an answer or a plan that is read only now goes with the turn it came with."""
+    anchor = anchor_of(message.id)
+    if anchor and known_turns.is_forgotten_id(db, user_key, anchor):
+        return True
+    return any(known_turns.was_forgotten(db, user_key, form) for form in forms_of(message))
