@@ -17,6 +17,11 @@ _FEWEST_SETTLED = 4
 _MOST_EXAMPLES = 500
 
 
+def bookmark_name(format: str) -> str:
+    """Unlike a log's bookmark, this one holds only if its reader agrees to the new lines."""
+    return f"growing {format}"
+
+
 class GrowingText:
     """A text's lines. From a bookmark on, they follow a few earlier lines that show the layout.
 
@@ -83,6 +88,6 @@ class GrowingText:
             "checksum": zlib.crc32(passed, self.state.get("checksum", 0)),
         }
         yield replace(whole, messages=whole.messages[:settled])
-        yield from Lines(self._source, self._format).bookmark(offset, saved | state)
+        yield from Lines(self._source, bookmark_name(self._format)).bookmark(offset, saved | state)
         if rest := whole.messages[settled:]:
             yield replace(whole, messages=rest, continues=True)
