@@ -14,6 +14,7 @@ from episodestore.ingest import capture, pending
 from episodestore.ingest.file_import import FileImport
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
+from episodestore.records import FileNote
 from episodestore.storage import backlog, users
 from episodestore.storage.sources import files
 from episodestore_daemon.upkeep import Upkeep
@@ -47,6 +48,7 @@ class Work:
         self._small_news: deque[int] = deque(maxlen=MOST_EMBEDDED_AHEAD)
         self._catching_up: Iterator[None] | None = None
         self._catch_up_at = 0.0
+        self._notes_told: set[FileNote] = set()
         self._embedded = 0
         self._reported_at = time.monotonic()
 
@@ -98,6 +100,9 @@ class Work:
         yield from FileImport(self._core, source, tally).steps()
         for error in tally.errors:
             log.warning("Could not read %s", error)
+        for note in set(tally.notes) - self._notes_told:
+            log.info("Note on %s", note)
+        self._notes_told.update(tally.notes)
         if added := tally.turns["added"]:
             log.info("Read %s: %d new %s", source.name, added, "turn" if added == 1 else "turns")
         if 0 < added <= backlog.BATCH_TURNS:

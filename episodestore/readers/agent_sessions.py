@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from episodestore.basics.conversations import Conversation, Message, Role
 from episodestore.readers import building
 from episodestore.readers.dates import moment
-from episodestore.readers.logs import Log
+from episodestore.readers.interface import Finding
+from episodestore.readers.logs import Log, follow
 from episodestore.readers.source import Source
 from episodestore.readers.values import Record, record_of, text_of
 from episodestore.readers.work import Work
@@ -27,8 +28,15 @@ def path_in(uri: object) -> str | None:
     return text_of(record_of(uri).get("path") or record_of(uri).get("fsPath")) or None
 
 
+def gathered_lines(source: Source) -> Iterator[Record] | None:
+    """A log's records, if a tool such as `jq -s` has made an array of them."""
+    if source.json is None or not source.json.records_path:
+        return None
+    return map(record_of, source.json.values(*source.json.records_path))
+
+
 class AgentSession(Log):
-    """Give it to `logs.follow` if its file only grows, or else call `whole`."""
+    """Call `read_log` if its file only grows, or else `whole`."""
 
     format: ClassVar[str]
 
@@ -36,6 +44,12 @@ class AgentSession(Log):
         super().__init__(source, state)
         self.work = Work(self.messages, source.options, state)
         self.time: datetime | None = None
+
+    @classmethod
+    def read_log(cls, source: Source) -> Iterator[Finding]:
+        if not source.bookmark and (records := gathered_lines(source)):
+            return cls(source, {}).whole(records)
+        return follow(source, cls.format, cls)
 
     def is_prompt(self, record: Record) -> bool:
         """Whether the user speaks in this line, so that no earlier call is still running."""

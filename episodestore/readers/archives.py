@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from episodestore.errors import UnreadableError
-from episodestore.readers import limits
+from episodestore.readers import limits, takeout_page
 from episodestore.readers.failures import as_unreadable
 from episodestore.readers.interface import Finding, Notice, PassedOver
 from episodestore.readers.source import Source
@@ -30,7 +30,7 @@ class Unpacker:
 
     def read(self, source: Source, depth: int = 0) -> Iterator[Finding]:
         if not source.first_bytes.startswith((_GZIP, _ZSTD, *_ZIP)):
-            yield from self._read_plain(source)
+            yield from self._read_plain(takeout_page.as_json(source))
         elif depth >= limits.ARCHIVE_DEPTH:
             raise limits.ExpansionError(f"archives are nested over {limits.ARCHIVE_DEPTH} deep")
         elif source.first_bytes.startswith(_ZIP):

@@ -7,6 +7,8 @@ import apsw
 import pytest
 
 from episodestore.config.loading import load_settings
+from episodestore.ingest.sources import OfferedFile
+from episodestore_daemon.work import Work
 from support import eventually
 
 CLUTTER = (
@@ -43,6 +45,18 @@ def test_init_offers_each_folder_and_only_its_transcripts_are_listed(cli, store,
         store.ingest(folder)
     listed = {row["path"] for row in store.sql("SELECT path FROM files")}
     assert listed == {str(home / name) for name in TRANSCRIPTS}
+
+
+def test_text_in_an_unknown_kind_of_record_is_logged_once(store, tmp_path, caplog):
+    log, work = tmp_path / "chat.jsonl", Work(store._core)
+    lines = [{"role": "user", "message": {"content": "Hi"}}, {"type": "memo", "is": "a b c d"}]
+    with caplog.at_level("INFO"):
+        for blank_lines in ("", "\n"):
+            log.write_text("\n".join(map(json.dumps, lines)) + "\n" + blank_lines)
+            work.add(OfferedFile(log, "default"), 0)
+            while work.step():
+                pass
+    assert caplog.text.count("unknown to the cursor reader: memo (1)") == 1
 
 
 def test_it_follows_a_database_whose_news_is_only_in_the_wal(cli, store, home, monkeypatch):

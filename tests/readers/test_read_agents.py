@@ -257,6 +257,11 @@ def test_a_log_that_is_read_as_it_grows_ends_up_the_same(tmp_path, records):
     assert list(turns.values()) == read(tmp_path, jsonl(*records)).messages
 
 
+@pytest.mark.parametrize("records", [CURSOR, PI, COPILOT_CLI])
+def test_a_log_that_was_made_into_an_array_is_the_same(tmp_path, records):
+    assert read(tmp_path, records).messages == read(tmp_path, jsonl(*records)).messages
+
+
 def test_opencode_keeps_answers_and_refusals_but_no_summary(tmp_path):
     reading = read(tmp_path, OPENCODE)
     assert reading.said == [

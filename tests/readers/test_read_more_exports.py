@@ -1,6 +1,7 @@
 """DeepSeek, Grok, Gemini's Takeout and Messenger, and words that lie deep in other exports."""
 
 import json
+import random
 
 import pytest
 from reading_kit import at, read, write, zipped
@@ -21,6 +22,9 @@ from reading_samples import (
     telegram,
     text,
 )
+from test_read_mangled import check, mangled
+
+from episodestore.errors import UnreadableError
 
 NEWS = "Here is something that is new."
 TS = "1741942800.000100"
@@ -92,6 +96,44 @@ def test_takeouts_prefix_is_learned_in_any_language(tmp_path, prefix):
         activity("Feedback gegeben: Gut", "09:03"),
     ]
     assert words(read(tmp_path, entries)) == ["a b", "1", "c", "2", "d"]
+
+
+def takeout_page(*cells):
+    card = (
+        '<div class="outer-cell mdl-cell"><p class="mdl-typography--title">Gemini Apps<br></p>'
+        '<div class="content-cell">{}</div><div class="content-cell"><b>Products:</b></div></div>'
+    )
+    return f"<html><body>{''.join(map(card.format, cells))}</body></html>"
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "Mar 14, 2025, 10:00:00\u202fAM CET",
+        "14.03.2025, 09:00:00 MEZ",
+        "14 Mar 2025, 12:00:00 GMT+03:00",
+    ],
+)
+def test_takeouts_page_gives_what_its_json_does(tmp_path, time):
+    page = takeout_page(
+        f"Gave feedback: Good<br>{time}<br>",
+        f"Prompted&nbsp;Is a &lt; b?<br>Say.<br>Attached 1 file.<br>- a<br>{time}<br><p>Yes.</p>",
+    )
+    entries = [activity("Prompted Is a < b?\nSay.", "09:00", "<p>Yes.</p>")]
+    assert read(tmp_path, page).conversations == read(tmp_path, entries).conversations
+
+
+def test_a_page_with_dates_in_another_language_says_what_to_do(tmp_path):
+    page = takeout_page("Prompted&nbsp;Oi<br>10 de mai. de 2025, 03:46:09 BRT<br><p>Olá</p>")
+    with pytest.raises(UnreadableError, match="choose JSON"):
+        read(tmp_path, page)
+
+
+def test_a_mangled_page(tmp_path):
+    page = takeout_page("Prompted&nbsp;Hi<br>Mar 14, 2025, 9:00:00 AM UTC<br><p>Hello</p>").encode()
+    chance = random.Random(1)
+    for _ in range(100):
+        check(tmp_path, mangled(page, chance))
 
 
 def test_a_messenger_thread_is_put_in_order_across_its_files(tmp_path):

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from episodestore.readers import building
 from episodestore.readers.agent_sessions import AgentSession
 from episodestore.readers.interface import Finding
-from episodestore.readers.logs import follow
 from episodestore.readers.projects import project_of
 from episodestore.readers.source import Source
 from episodestore.readers.values import Record, digest, label_of, record_of, records_of, text_of
@@ -32,7 +31,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Finding]:
-    return follow(source, FORMAT, _Session)
+    return _Session.read_log(source)
 
 
 class _Session(AgentSession):

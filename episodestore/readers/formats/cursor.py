@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from episodestore.readers import building
+from episodestore.readers.agent_sessions import gathered_lines
 from episodestore.readers.cursor_chats import CursorChat
 from episodestore.readers.dates import spelled_moment
 from episodestore.readers.interface import Finding
@@ -47,7 +48,7 @@ def read(source: Source) -> Iterator[Finding]:
     )
     # The file is small, as it holds no tool's output, and is read whole each time.
     lines = Lines(source, FORMAT)
-    for conversation in chat.whole(map(record_of, lines)):
+    for conversation in chat.whole(gathered_lines(source) or map(record_of, lines)):
         if not conversation.project and (above := _ABOVE_PROJECTS.match(chat.slug)):
             conversation.project = chat.slug[above.end() :]
         yield conversation

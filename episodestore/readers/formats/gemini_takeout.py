@@ -65,16 +65,17 @@ def _conversations(prompts: list[tuple[datetime, str, Record]]) -> list[Conversa
     chats: dict[str, list[Message]] = {}
     sitting, last = "", None
     for time, prompt, entry in prompts:
+        second = f"{time:%Y%m%dT%H%M%S}"  # the HTML has no finer times
         if link := _CHAT_LINK.search(f"{entry.get('titleUrl')} {entry.get('details')}"):
             key = link[1]
         else:
             if last is None or time - last > _PAUSE:
-                sitting = f"{time:%Y%m%dT%H%M%S%f}"[:-3]
+                sitting = second
             key, last = sitting, time
         reply = "".join(text_of(item.get("html")) for item in records_of(entry.get("safeHtmlItem")))
         chats.setdefault(key, []).extend(
-            said("user", prompt, id=digest(time, "user"), timestamp=time)
-            + said("assistant", _as_text(reply), id=digest(time, "assistant"), timestamp=time)
+            said("user", prompt, id=digest(second, "user"), timestamp=time)
+            + said("assistant", _as_text(reply), id=digest(second, "assistant"), timestamp=time)
         )
     return [
         # Google deletes old activity, so a later export may begin in the middle of a sitting.
