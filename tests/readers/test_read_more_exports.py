@@ -141,7 +141,7 @@ def test_a_messenger_thread_is_put_in_order_across_its_files(tmp_path):
         meta("Zoë", 5, "Zoë sent an attachment.", share={"link": "https://example.com"}),
         meta("Bo", 4, "Bo called you.", call_duration=3),
         meta("Bo", 3, "Reacted 👍 to your message "),
-        meta("Bo", 2, "Да 🙂"),
+        meta("Bo", 2, "Да 🙂", type="SomethingNew"),
     )
     folder = "your_facebook_activity/messages/inbox/bo_123"
     members = {
@@ -253,7 +253,7 @@ WITH_NEWS = {
     "telegram": {"messages": [telegram(1, "Hi"), telegram(2, "", memo={"text": NEWS})]},
     "deepseek": [{"mapping": {"1": deepseek_node(None, REQUEST="Hi", memo=NEWS)}}],
     "grok": {"conversations": [grok_chat(grok("a", "human", "Hi"), grok("b", "memo", NEWS))]},
-    "messenger": meta_thread(meta("Bo", 1, NEWS, type="memo"), meta("Bo", 0, "Hi")),
+    "messenger": meta_thread(meta("Bo", 1, "", type="memo", memo=NEWS), meta("Bo", 0, "Hi")),
 }
 
 

@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Finding]:
     dated: list[tuple[datetime, str, Record]] = []
     undated = 0
     for entry in reversed(entries):
-        title = text_of(entry["title"])
+        title = text_of(entry["title"]).lstrip()
         prefix = next(filter(title.startswith, prefixes), None)
         if prefix is None and not entry.get("safeHtmlItem"):
             source.unknown.add("activity", entry.get("subtitles"))
@@ -52,7 +52,7 @@ def read(source: Source) -> Iterator[Finding]:
 
 def _prompt_prefixes(entries: list[Record]) -> list[str]:
     """The word "Prompted" is translated, so it is learned from the entries that have a reply."""
-    titles = [text_of(entry["title"]) for entry in entries if entry.get("safeHtmlItem")]
+    titles = [text_of(entry["title"]).lstrip() for entry in entries if entry.get("safeHtmlItem")]
     first_words = {re.split(r"(?<=\s)", title, maxsplit=1)[0] for title in titles}
     if len(first_words) == 1 < len(set(titles)) and not all(map(_PREFIX.match, titles)):
         return list(first_words)

@@ -25,7 +25,7 @@ from episodestore.readers.values import (
 
 FORMAT = "messenger"
 
-_SPOKEN = ("Generic", "Share", "text", "link", "media", None)
+_KNOWN = ("Generic", "Share", "text", "link", "media", None)
 _NOTICES = ("Call", "Subscribe", "Unsubscribe", "Payment", "Plan", "placeholder")
 _PLACEHOLDER = re.compile(
     r"[^\n.]{1,60} sent an attachment\.|Liked a message"
@@ -79,12 +79,12 @@ def _oldest_first(records: list[Record]) -> list[Record]:
 
 
 def _messages(record: Record, source: Source) -> list[Message]:
-    if record.get("type") not in (*_SPOKEN, *_NOTICES):
-        source.unknown.add(record["type"], record)
     is_unsent = record.get("is_unsent") or record.get("isUnsent")
-    if is_unsent or record.get("type") not in _SPOKEN or "call_duration" in record:
+    if is_unsent or record.get("type") in _NOTICES or "call_duration" in record:
         return []
     text = _mended(record.get("content")) or text_of(record.get("text"))
+    if not text:
+        source.unknown.add_others([record], _KNOWN)
     if _PLACEHOLDER.fullmatch(text):
         text = ""
     name = label_of(_mended(record.get("sender_name")), record.get("senderName"))
