@@ -8,6 +8,8 @@ Role = Literal["user", "assistant", "system", "tool"]
 
 # Opens our Markdown, which is made for people and would come back as a garbled second session.
 MARKDOWN_EXPORT_MARK = "<!-- Exported by episodestore -->"
+# By this the schema tells a checkpoint record from a transcript's own turns: see 60_capture.sql.
+CHECKPOINT_ID_PREFIX = "episodestore-checkpoint-"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any, Self
 import apsw
 
 from episodestore.basics import arguments
-from episodestore.basics.conversations import Message
+from episodestore.basics.conversations import CHECKPOINT_ID_PREFIX, Message
 from episodestore.basics.times import now, to_iso
 from episodestore.core import Core
 from episodestore.ingest import appending, pending
@@ -20,8 +20,6 @@ from episodestore.ingest.api import SessionChange
 from episodestore.records import Episode
 from episodestore.storage import lookup, sessions
 
-# By this the schema tells a record from a transcript's own turns: see 60_capture.sql.
-ID_PREFIX = "episodestore-checkpoint-"
 LONGEST_TYPE = 100
 EARLIER_SCORES = 10
 
@@ -53,7 +51,10 @@ class Checkpoint:
         }
         at = now()
         record = Message(
-            "system", self._in_words(facts, at), id=ID_PREFIX + secrets.token_hex(8), timestamp=at
+            "system",
+            self._in_words(facts, at),
+            id=CHECKPOINT_ID_PREFIX + secrets.token_hex(8),
+            timestamp=at,
         )
         key = appending.append_episode(db, session_key, [record], facts)
         sessions.set_times(db, session_key, None, session.ended_at)  # a record reopens no session
