@@ -12,9 +12,11 @@ import apsw
 
 from episodestore.storage import keyword_index
 from episodestore.storage.database import Database
-from episodestore.storage.keyword_index import MERGE_PAGES
 
 STRUCTURE_ROW = 10
+# A merge zeroes the pages that it has read, and the next one fills them. With many small merges to
+# a transaction, most pages are thus written once and not twice.
+MERGE_PAGES, MERGES_A_STEP = 50, 20
 # A merge that keeps the marks leaves one segment, and the next drops them. Only an index of one
 # page never gets there, since it lies as low as any segment that is added.
 MOST_MERGES = 3
@@ -34,8 +36,7 @@ def steps(database: Database) -> Iterator[None]:
         while is_under_way:
             yield
             with database.writing_a_step() as db:
-                _tell(db, "merge", MERGE_PAGES)
-                is_under_way = _is_under_way(db)
+                is_under_way = all(_merge_on(db) for _ in range(MERGES_A_STEP))
         if is_thorough:
             return
     with database.writing() as db:
@@ -61,6 +62,11 @@ def _begin(db: apsw.Connection) -> bool:
     if not total or not merged_in_place:
         return True
     return merged_in_place == [len(levels) - 1] and total > 1
+
+
+def _merge_on(db: apsw.Connection) -> bool:
+    _tell(db, "merge", MERGE_PAGES)
+    return _is_under_way(db)
 
 
 def _is_under_way(db: apsw.Connection) -> bool:

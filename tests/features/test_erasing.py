@@ -27,6 +27,12 @@ def store(open_store):
     return open_store(embedding=NO_MODEL, store={"lock_timeout_seconds": 1})
 
 
+@pytest.fixture
+def tiny_steps(monkeypatch):
+    monkeypatch.setattr(keyword_purging, "MERGE_PAGES", 2)
+    monkeypatch.setattr(keyword_purging, "MERGES_A_STEP", 1)
+
+
 def days_ago(days):
     return datetime.now(UTC) - timedelta(days=days)
 
@@ -121,9 +127,8 @@ def test_what_a_shell_left_in_unused_space_is_erased_too(store, db_path, edit):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_index_is_purged_whatever_is_written_between_the_steps(
-    store, db_path, monkeypatch, seed
+    store, db_path, tiny_steps, seed
 ):
-    monkeypatch.setattr(keyword_purging, "MERGE_PAGES", 2)
     chance = random.Random(seed)
     store.add_turns("lasting", marked_talk(chance, "lasting", chance.choice([1, 150])), **ANN)
     for number in range(5):
@@ -140,16 +145,14 @@ def test_the_index_is_purged_whatever_is_written_between_the_steps(
     assert stock_shell(db_path, "SELECT 1 FROM episodes_fts('{said}: 1* OR 2* OR 3*') LIMIT 1")
 
 
-def test_what_is_forgotten_during_an_erasure_stays_due(store, db_path):
+def test_what_is_forgotten_during_an_erasure_stays_due(store, db_path, tiny_steps):
     for name in "ab":
         store.add_turns(name, marked_talk(random.Random(1), name, 300), **ANN)
     store.forget(session_id="a", erase=False, **ANN)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(keyword_purging, "MERGE_PAGES", 2)
-        steps = scrubbing.steps(store._core.database, 1)
-        assert not next(steps)
-        store.forget(session_id="b", erase=False, **ANN)
-        assert list(steps)[-1]
+    steps = scrubbing.steps(store._core.database, 1)
+    assert not next(steps)
+    store.forget(session_id="b", erase=False, **ANN)
+    assert list(steps)[-1]
     assert "erasure is unfinished" in faults_of(db_path)[0]
     assert store.erase() and b"xbmark" not in bytes_of(db_path)
 
