@@ -134,8 +134,15 @@ class ConversationImport:
 
     def _entitle(self, db: apsw.Connection, key: int, conversation: Conversation) -> None:
         """A title may repeat words that were forgotten, here or in the session that was forked."""
-        related = filter(None, (key, self._thread.copied_from))
-        if any(known_turns.has_forgotten_turns(db, each) for each in related):
+        user_key, related = sessions.row(db, key).user_key, [key, self._thread.copied_from]
+        if conversation.parent_id:  # a thread is titled by a turn of its channel
+            related += sessions.with_origin(db, user_key, conversation.parent_id)
+        if self._thread.copied_from:  # a fork of a fork opens with the turns of a third session
+            related += (
+                known_turns.session_holding(db, user_key, message)
+                for message in conversation.messages[:1]
+            )
+        if any(known_turns.has_forgotten_turns(db, each) for each in filter(None, related)):
             return
         if sessions.row(db, key).id is None:
             return

@@ -238,6 +238,7 @@ def test_forks_lose_the_title_that_forgotten_turns_gave_them(store, db_path, tmp
 
     assert TRACE not in bytes_of(db_path)
     (tmp_path / "moved.jsonl").write_text(claude_log(3, *talks[2], *BAKING))
+    (tmp_path / "new-fork.jsonl").write_text(claude_log(4, *talks[2], *DATABASE))
     store.ingest(tmp_path, **ANN)
     assert TRACE not in bytes_of(db_path) and faults_of(db_path) == []
 
@@ -245,6 +246,7 @@ def test_forks_lose_the_title_that_forgotten_turns_gave_them(store, db_path, tmp
 @pytest.mark.parametrize("what", [{"session_id": "slack-C1"}, {"before": 1_709_251_250}])
 def test_a_thread_loses_the_title_that_its_channel_gave_it(store, db_path, tmp_path, what):
     said = [(SECRET[0], 200, 200), ("Thanks", 300, 200), (LATER[0], 400, 400), ("Nine", 500, 400)]
+    said.append((SECRET[1], 100, 100))  # its thread begins only after it is forgotten
     messages = [
         {"type": "message", "user": "U1", "text": text}
         | {"ts": f"1709251{at}.000100", "thread_ts": f"1709251{root}.000100"}
@@ -263,6 +265,7 @@ def test_a_thread_loses_the_title_that_its_channel_gave_it(store, db_path, tmp_p
     assert TRACE not in bytes_of(db_path)
     assert (LATER[0] in [s.title for s in store.get_sessions("ann")]) == ("before" in what)
     messages.append(messages[1] | {"text": "A late reply", "ts": "1709251900.000100"})
+    messages.append(messages[1] | {"ts": "1709251950.000100", "thread_ts": "1709251100.000100"})
     ingest("b.zip")
     assert TRACE not in bytes_of(db_path)
 
