@@ -9,6 +9,7 @@ from episodestore.basics.conversations import Message
 from episodestore.config.settings import EpisodeSettings
 from episodestore.ingest import cutting
 from episodestore.ingest.editing import editing
+from episodestore.ingest.titles import entitle
 from episodestore.storage import episodes, sessions, turns
 
 
@@ -16,6 +17,7 @@ def append_turns(
     db: apsw.Connection, session_key: int, messages: Sequence[Message], limits: EpisodeSettings
 ) -> None:
     """Add turns in open episodes, cut for now only where no model is needed."""
+    entitle(db, session_key, messages)
     positions = _next_positions(db, session_key, len(messages))
     last = episodes.last_of(db, session_key)
     tail = last if last and not last.sealed else None
@@ -39,6 +41,7 @@ def append_episode(
     llm_summary: str | None = None,
 ) -> int:
     """Add turns as exactly one closed episode, and return its key."""
+    entitle(db, session_key, messages)
     positions = _next_positions(db, session_key, len(messages))
     first, final = positions[0], positions[-1]
     if last := episodes.last_of(db, session_key):

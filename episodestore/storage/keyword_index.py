@@ -1,7 +1,9 @@
 """The FTS5 index: one row for each episode."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 import apsw
@@ -17,6 +19,11 @@ EPISODES_AT_ONCE = 1000
 MERGE_GROWTH, LEAST_TURNS_TO_MERGE = 1.1, 5000
 MERGE_PAGES = 500
 NOT_INDEXED = 0  # in place of a recipe's number, while a repair fills the index again
+# Names that programs give their files. They would match every conversation of an export.
+UNTELLING_NAME = re.compile(
+    r"^(?:.*[0-9a-f]{8}-[0-9a-f]{4}-.*|_?chats?|conversations?(?:-\d+)?|messages|result|export)$",
+    re.IGNORECASE,
+)
 
 
 class Document(NamedTuple):
@@ -32,6 +39,23 @@ class Document(NamedTuple):
 
 
 def document_of(
+    db: apsw.Connection, session_key: int, span: Span, own_turns: Sequence[StoredTurn]
+) -> Document:
+    """A session's first episode is also found by its title, of any rank, and its file's name."""
+    document = _first_document_of(db, session_key, span, own_turns)
+    if turns.before(db, session_key, span.first):
+        return document
+    stand_in, source = db.execute(
+        "SELECT iif(title_rank = 1, title, NULL), source FROM stored_sessions WHERE key = ?",
+        (session_key,),
+    ).get
+    # The Windows flavour takes both kinds of slash, and stores travel between systems.
+    file_name = UNTELLING_NAME.sub("", PureWindowsPath(source or "").stem)
+    names = dict.fromkeys(filter(None, (document.context, stand_in, file_name)))
+    return document._replace(context="\n".join(names))
+
+
+def _first_document_of(
     db: apsw.Connection, session_key: int, span: Span, own_turns: Sequence[StoredTurn]
 ) -> Document:
     title, metadata = db.execute(
@@ -60,7 +84,10 @@ class Recipe(NamedTuple):
 
 # Deleting from the index takes the very tokens that went in, so a released recipe never changes.
 # Add another, with a migration that asks for the chore `index_words`. The last one is in use.
-RECIPES = {1: Recipe(document_of, keyword_text.indexable)}
+RECIPES = {
+    1: Recipe(_first_document_of, keyword_text.indexable),
+    2: Recipe(document_of, keyword_text.indexable),
+}
 
 
 def replace(db: apsw.Connection, old: Mapping[int, Document], new: Mapping[int, Document]) -> None:

@@ -123,11 +123,15 @@ def set_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank)
     if rank > old.title_rank or (
         rank == old.title_rank != TitleRank.STAND_IN and title != old.title
     ):
-        with changing_title(db, key):
-            db.execute(
-                "UPDATE stored_sessions SET title = ?, title_rank = ? WHERE key = ?",
-                (title, int(rank), key),
-            )
+        replace_title(db, key, title, rank)
+
+
+def replace_title(db: apsw.Connection, key: int, title: str | None, rank: TitleRank) -> None:
+    with changing_title(db, key):
+        db.execute(
+            "UPDATE stored_sessions SET title = ?, title_rank = ? WHERE key = ?",
+            (title, int(rank), key),
+        )
 
 
 def withhold_title(db: apsw.Connection, key: int) -> None:
@@ -146,9 +150,12 @@ def set_project(db: apsw.Connection, key: int, project: str | None) -> None:
 
 
 def set_source(db: apsw.Connection, key: int, source: str | None, parent_id: str | None) -> None:
+    if source != row(db, key).source:
+        with changing_title(db, key):
+            db.execute("UPDATE stored_sessions SET source = ? WHERE key = ?", (source, key))
     db.execute(
-        "UPDATE stored_sessions SET source = ?, parent_id = coalesce(parent_id, ?) WHERE key = ?",
-        (source, parent_id, key),
+        "UPDATE stored_sessions SET parent_id = coalesce(parent_id, ?) WHERE key = ?",
+        (parent_id, key),
     )
 
 

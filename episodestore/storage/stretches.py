@@ -51,7 +51,7 @@ def changing(
 
 
 def changing_title(db: apsw.Connection, session_key: int) -> AbstractContextManager[None]:
-    """A session's title is indexed with its first episode."""
+    """A session's title and its file's name are indexed with its first episode."""
     return changing(db, session_key, -1, -1, describe=None)
 
 

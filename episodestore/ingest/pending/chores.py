@@ -7,6 +7,7 @@ import apsw
 
 from episodestore.core import Core
 from episodestore.ingest.editing import refresh_description
+from episodestore.ingest.titles import entitle_again
 from episodestore.storage import chores, episodes, keyword_index, vector_rebuilding
 
 STEP_SECONDS = 0.05
@@ -21,6 +22,7 @@ def _describe(db: apsw.Connection, key: int) -> None:
 # Each is given an episode's key, and may meet one that is up to date. The names are in files.
 CHORES: dict[str, Callable[[apsw.Connection, int], None]] = {
     "describe": _describe,
+    "entitle": entitle_again,
     "index_vectors": vector_rebuilding.refresh_episode,
     "index_words": keyword_index.bring_up_to_date,
 }
