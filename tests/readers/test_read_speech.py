@@ -221,3 +221,14 @@ def test_each_layout_however_it_was_saved(tmp_path, layout):
     assert [words for _, words in clean.said] == [ASKED, ANSWERED]
     for saved in (text.replace("\n", "\r\n").encode("utf-16"), f"\ufeff\n\n{text}\n\n"):
         assert read(tmp_path, saved).messages == clean.messages
+
+
+@pytest.mark.parametrize("layout", ["zoom captions", "zoom old chat"])
+def test_a_colour_is_no_part_of_a_name(tmp_path, layout):
+    text = LAYOUTS[layout]([("\x1b[32mAnn\x1b[0m", "Hi"), ("Bo", "Hey")])
+    assert read(tmp_path, text).said == [("Ann", "Hi"), ("Bo", "Hey")]
+
+
+def test_a_meeting_copied_with_its_code_fence(tmp_path):
+    reading = read(tmp_path, "```text\nAnn  0:03\nHi\n\nBo  0:09\nHey\n```\n")
+    assert (reading.said, reading.only.title) == ([("Ann", "Hi"), ("Bo", "Hey")], None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import repeat
 
 from episodestore.basics.conversations import Message
-from episodestore.readers.building import said
+from episodestore.readers.building import TERMINAL_CODE, said
 from episodestore.readers.headers import header_of
 from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
@@ -27,6 +27,7 @@ _FURNITURE = re.compile(
 # Meet and Otter list who was there, under a heading.
 _LISTS = re.compile(r"(?m)^[#* ]*+(Attendees|SPEAKERS|SUMMARY KEYWORDS)\**\n+.*")
 _PROMPT = re.compile(r"(?i)[#*_ ]*+(user|human|you said|assistant)\b[^\w:]*+(:|$)")
+_FENCED = re.compile(r"(?s)```\w*\n(.*)\n```")
 _LONGEST_OPENING = 30
 
 
@@ -60,7 +61,10 @@ def messages_in(text: str) -> list[Message]:
 
 
 def _parse(text: str) -> Transcript:
-    lines = [line.replace("\u00a0", " ").strip() for line in text.split("\n")]
+    text = TERMINAL_CODE.sub("", text).replace("\u00a0", " ").strip()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
+    lines = [line.strip() for line in text.split("\n")]
     lines = [line for line in lines if not _FURNITURE.fullmatch(line)]
     is_meet = bool(_MEET_SIGN.search(text))
     readings = [

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from episodestore.readers import speakers
+from episodestore.readers.building import TERMINAL_CODE
 from episodestore.readers.headers import Header
 from episodestore.readers.interface import Finding, Notice
 from episodestore.readers.source import Source
@@ -30,11 +31,11 @@ class _Line:
 
 
 def recognises(source: Source) -> bool:
-    return is_track(source.head)
+    return is_track(TERMINAL_CODE.sub("", source.head))
 
 
 def read(source: Source) -> Iterator[Finding]:
-    text = source.text()
+    text = TERMINAL_CODE.sub("", source.text())
     track = track_of(text)
     # Automatic captions scroll, and so show each line twice.
     scrolls = "</c>" in text and bool(re.search(r"<\d\d:\d\d", text))
