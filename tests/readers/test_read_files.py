@@ -63,7 +63,7 @@ def test_content_tells_the_format_however_the_file_was_saved_or_named(tmp_path, 
     assert [message.content for message in clean.messages] == [ASKED, ANSWERED]
     is_agents = format in [reader.FORMAT for reader in AGENT_READERS]
     for how, save in SAVED.items():
-        if is_agents and how == "windows-1252":
+        if (is_agents or format == "claude-code-text") and how == "windows-1252":
             continue
         assert read(tmp_path, save(sample_text(format))).messages == clean.messages, how
     for name in ("a.TXT", "a.json", "a.csv", "a.zip", "a.docx"):

@@ -66,11 +66,9 @@ def test_mangled_bytes(tmp_path, name):
         check(tmp_path, mangled(FILES[name], chance))
 
 
-@pytest.mark.parametrize(
-    "name", [*(name for name in SAMPLES if FILES[name][:1] in b"[{"), "whisper"]
-)
+@pytest.mark.parametrize("name", [name for name in SAMPLES if FILES[name][:1] in b"[{"])
 def test_fields_of_the_wrong_type(tmp_path, name):
-    chance, sample = random.Random(name), (SAMPLES | LAYOUTS)[name]
+    chance, sample = random.Random(name), SAMPLES[name]
     for _ in range(ROUNDS):
         if isinstance(sample, str):
             records = [json.loads(line) for line in sample.split("\n") if line]

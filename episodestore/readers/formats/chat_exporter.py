@@ -11,7 +11,7 @@ from episodestore.readers.dates import guess_start, spelled_moment
 from episodestore.readers.interface import Finding, ReadOptions
 from episodestore.readers.source import Source
 
-FORMAT = "text"
+FORMAT = "chat-exporter"
 
 _LABEL = re.compile(r"## (Prompt|Response):\s*")
 _NEWER_LABEL = re.compile(r"## (User|Assistant):\s*")

@@ -9,7 +9,7 @@ from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
 from episodestore.readers.work import trace
 
-FORMAT = "text"
+FORMAT = "claude-code-text"
 
 _PROMPTS, _REPLIES = ">❯", "⏺●"
 # The others begin a shell command, hidden reasoning, a status, a recap, a box or the logo.

@@ -14,7 +14,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.speech.utterances import Utterance, joined, recording
 from episodestore.readers.values import Record, label_of, list_of, record_of, text_of
 
-FORMAT = "subtitles"
+FORMAT = "whisper"
 
 # Whisper and WhisperX, whisper.cpp, Hugging Face's pipeline, and a bare list.
 _PATHS = (("segments", EACH), ("transcription", EACH), ("chunks", EACH), (EACH,))
