@@ -16,12 +16,12 @@ _DATE = (
     r"(?P<era>R)?(?P<last>\d{1,4})(?!\d)[.日일]?"
 )
 # A part of the day, or what joins the date to the time. ISO's letters belong to other programs.
-_WORDS = r"(?!T\d|Z\b)(?:[^\d\[\]:\-–,،]|(?<=[^\W\d])-(?=\w)){0,24}?"
+_WORDS = r"(?!T\d|Z\b)(?:[^\d\[\]:\-–—,،]|(?<=[^\W\d])-(?=\w)){0,24}?"
 _CLOCK = (
     rf"(?P<before>{_WORDS})(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)"
     rf"(?:(?:[:.]| min )(?P<second>\d\d))?(?P<after>{_WORDS})"
 )
-_END = r"(?P<end>(?(bracket)\](?: [-–](?= )|:)? |(?: [-–] |: )))"
+_END = r"(?P<end>(?(bracket)\](?: [-–—](?= )|:)? |(?: [-–—] |: )))"
 _SHAPES = (
     re.compile(rf"(?P<bracket>\[)?{_DATE}(?:(?: [^\d\s]{{1,4}})?[,،])? ?{_CLOCK}{_END}"),
     re.compile(rf"(?P<bracket>\[)?{_CLOCK}[,،]? {_DATE}{_END}"),

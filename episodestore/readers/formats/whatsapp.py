@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
-from episodestore.readers.building import ROLES, said
+from episodestore.readers.building import ROLES, TERMINAL_CODE, said
 from episodestore.readers.chat_text.placeholders import MARK, words_and_attachment
 from episodestore.readers.chat_text.quotations import DISORDER, SENDER, own_stamps
 from episodestore.readers.chat_text.stamps import Stamp, stamp_of, stamps_in
@@ -31,7 +31,7 @@ _CHAT_NAME = re.compile(r"(?i)WhatsApp[ -]Chat (?:with|mit|met|-) (.+?)(?: \(\d+
 class _Chat:
     def __init__(self, source: Source) -> None:
         self.text = GrowingText(source, FORMAT)
-        self.lines = [line.translate(_SPACES) for line in self.text.lines]
+        self.lines = list(map(_plain, self.text.lines))
         found = stamps_in(self.lines)
         examples = [stamp for stamp in found if stamp.line < self.text.first]
         self.stamps = own_stamps(found[len(examples) :], self.lines)
@@ -54,7 +54,7 @@ class _Chat:
 
 
 def recognises(source: Source) -> bool:
-    lines = [line for line in source.head.translate(_SPACES).split("\n") if line.strip()]
+    lines = [line for line in _plain(source.head).split("\n") if line.strip()]
     has_stamp = any(stamp_of(0, line) for line in lines[:3])
     return has_stamp and any(_name(stamp) for line in lines if (stamp := stamp_of(0, line)))
 
@@ -124,6 +124,10 @@ def _turns(chat: _Chat, source: Source) -> Iterator[list[Message]]:
         turn = said(role, words, name=shown, id=id, timestamp=timestamp, pictures=pictures)
         yield [] if id in told else turn
         told.add(id)
+
+
+def _plain(text: str) -> str:
+    return TERMINAL_CODE.sub("", text).translate(_SPACES)
 
 
 def _minute(time: datetime | None) -> datetime | None:
