@@ -79,7 +79,8 @@ class Database:
                 )
         if time.monotonic() >= self._trim_at and wal.is_oversized(self.path.resolve()):
             with suppress(StorageError):  # the write itself has succeeded
-                if not self.truncate_wal(TRIM_WAIT_SECONDS):
+                # Slow readers that overlap would outlast a short try, and the log grow for good.
+                if not self.truncate_wal(TRIM_WAIT_SECONDS, TRIM_WAIT_SECONDS):
                     self._trim_at = time.monotonic() + TRIM_PAUSE_SECONDS
 
     @contextmanager
@@ -89,9 +90,9 @@ class Database:
             yield db
         time.sleep(STEP_PAUSE_SECONDS)
 
-    def truncate_wal(self, patience: float) -> bool:
+    def truncate_wal(self, patience: float, try_seconds: float = wal.TRY_SECONDS) -> bool:
         with self.kept_from_forks(), explained_errors(self.path):
-            return wal.truncate(self.path, patience)
+            return wal.truncate(self.path, patience, try_seconds)
 
     @contextmanager
     def connection(self) -> Iterator[apsw.Connection]:

@@ -24,13 +24,13 @@ def is_oversized(path: Path) -> bool:
         return False
 
 
-def truncate(path: Path, patience: float) -> bool:
+def truncate(path: Path, patience: float, try_seconds: float) -> bool:
     """Move the log into the file, and cut it to nothing. False if a reader stayed too long.
 
-    It waits without the write lock, and tries only once no reader lags behind.
+    It waits without the write lock, and takes it for `try_seconds` once no reader lags behind.
     """
     deadline = time.monotonic() + patience
-    with closing(connect(path, TRY_SECONDS)) as db:
+    with closing(connect(path, try_seconds)) as db:
         written_before = None
         while True:
             with suppress(apsw.BusyError):  # it comes at once if another checkpoint is running
