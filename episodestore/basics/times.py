@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from numbers import Real
 
 from episodestore.errors import InvalidInputError
@@ -15,6 +15,7 @@ DAY_MS = 86_400_000
 FOREVER_MS = 1 << 60
 # Too long for a date such as 20240314. Python would read 1701011200000 as a day in the year 1701.
 EPOCH_TEXT = re.compile(r"\d{9,}(?:\.\d+)?")
+ASSUMED = "assumed"  # names the zone of a time that was written with none
 
 
 def now() -> datetime:
@@ -23,6 +24,16 @@ def now() -> datetime:
 
 def to_ms(moment: datetime) -> int:
     return (moment - EPOCH) // MILLISECOND
+
+
+def in_assumed_zone(written: datetime, zone: tzinfo) -> datetime:
+    offset = written.replace(tzinfo=zone).utcoffset() or timedelta()
+    return written.replace(tzinfo=timezone(offset, ASSUMED))
+
+
+def clock_ms(moment: datetime) -> int | None:
+    """The time as it was written, if that named no zone."""
+    return to_ms(moment.replace(tzinfo=UTC)) if moment.tzname() == ASSUMED else None
 
 
 def from_ms(milliseconds: int) -> datetime:

@@ -1,117 +1,91 @@
 """Add one file's conversations to the store, as far as they are new."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from datetime import datetime
 from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import PureWindowsPath
-from typing import Any, Literal
 
 import apsw
 
-from episodestore.basics.arguments import LONGEST_ID, encodable, json_object
+from episodestore.basics.arguments import encodable
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
 from episodestore.ingest import appending, restoring
-from episodestore.ingest.identity import matching, rereading
-from episodestore.ingest.identity.alignment import Alignment
+from episodestore.ingest.identity import copies, ids, matching
+from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
+from episodestore.ingest.threads import Outcome, Thread, Threads
 from episodestore.records import FileNote
 from episodestore.storage import known_turns, sessions
 from episodestore.storage.digests import digest
 from episodestore.storage.sessions import TitleRank
-from episodestore.text.cleaning import Cleaner
+from episodestore.storage.sources import readings
 
-Outcome = Literal["added", "unchanged", "skipped"]
-
-
-@dataclass
-class Thread:
-    """The conversation being read, which may come in several parts."""
-
-    session_key: int | None = None
-    alignment: Alignment = field(default_factory=Alignment)
-    excluded: bool = False
-    copied_from: int | None = None
-    counted_as: Outcome | None = None
+KEPT_APART = "conversations that share turns with a stored one, but were kept whole as another"
 
 
 class ConversationImport:
-    def __init__(self, core: Core, source: OfferedFile, tally: Tally) -> None:
+    def __init__(
+        self, core: Core, source: OfferedFile, tally: Tally, user_key: int, *, was_read_before: bool
+    ) -> None:
         self._core = core
         self._source = source
         self._tally = tally
+        self._user_key = user_key
+        self._finder = matching.Finder(user_key, source.name, was_read_before)
+        self.threads = Threads(user_key, source.name)
         self._thread = Thread()
-        self._taken: set[int] = set()
-        self._taken_before = 0  # the newest session that an earlier reading of this file took
 
-    def state(self) -> dict[str, Any]:
-        """What `resume` needs, in order to carry on from here in a later reading."""
-        return {
-            "session": self._thread.session_key,
-            "position": self._thread.alignment.following,
-            "excluded": self._thread.excluded,
-            "copied_from": self._thread.copied_from,
-            "taken": max([self._taken_before, *self._taken]),
-        }
-
-    def resume(self, state: dict[str, Any]) -> None:
-        alignment = Alignment(start=state["position"], following=state["position"])
-        self._thread = Thread(
-            state["session"], alignment, state["excluded"], state.get("copied_from")
-        )
-        self._taken_before = state["taken"]
-
-    def add(self, db: apsw.Connection, user_key: int, conversation: Conversation) -> None:
-        if not conversation.continues:
-            self._thread = Thread()
-        thread = self._thread
+    def add(self, db: apsw.Connection, conversation: Conversation) -> None:
+        thread = self._thread = self.threads.of(db, conversation)
         if self._is_excluded(conversation):
             self._count("skipped", conversation, added=0)
             return
-        if thread.session_key and not sessions.exists(db, thread.session_key):
-            thread = self._thread = Thread()  # it was replaced since the bookmark was made
-        thread.session_key = thread.session_key or matching.find_session(
-            db, user_key, conversation, self._source.name, lambda key: self._is_taken(db, key)
-        )
+        if is_first_part := not thread.session_key:
+            self._find(db, conversation)
         if (
             conversation.exported
             and not thread.session_key
-            and not any(known_turns.was_forgotten(db, user_key, m) for m in conversation.messages)
+            and not any(copies.of_forgotten(db, self._user_key, conversation.messages))
         ):
             thread.session_key = restoring.restore(
-                db, user_key, conversation, self._source, self._core
+                db, self._user_key, conversation, self._source, self._core
             )
             added = len(conversation.messages)
         else:
-            added = self._merge(db, user_key, conversation)
-        if thread.session_key:
-            self._taken.add(thread.session_key)
-            self._tally.session_keys.add(thread.session_key)
+            added = self._merge(db, conversation)
+        if key := thread.session_key:
+            if is_first_part:
+                trails = matching.trails_of(self._user_key, conversation.messages)
+                readings.note(db, self._finder.path, key, trails[-1] if trails else None)
+            self._finder.previous = key
+            self.threads.take(key)
+            self._tally.session_keys.add(key)
             self._tally.paths_read.add(self._source.name)
         self._count("added" if added else "unchanged", conversation, added)
 
-    def _merge(self, db: apsw.Connection, user_key: int, conversation: Conversation) -> int:
+    def _find(self, db: apsw.Connection, conversation: Conversation) -> None:
+        key, is_doubtful = self._finder.find(
+            db, conversation, lambda key: self.threads.is_taken(db, key)
+        )
+        self._thread.session_key = key
+        if key:
+            self._thread.alignment.is_own_source = self._finder.is_own(db, key, conversation)
+        self._tally.doubt(self._source.name, {KEPT_APART: is_doubtful})
+
+    def _merge(self, db: apsw.Connection, conversation: Conversation) -> int:
         thread = self._thread
         messages = conversation.messages
         if conversation.may_copy_history:
-            messages = [each for each in messages if not self._is_copy(db, user_key, each)]
-        source = thread.session_key and sessions.row(db, thread.session_key).source
-        thread.alignment.is_own_source = source == self._source.name
+            messages = [each for each in messages if not self._is_copy(db, each)]
         changes = thread.alignment.compare(db, thread.session_key, messages)
-        # A copy under another id, or in another format, must not bring forgotten turns back.
-        runs = [
-            (is_forgotten, list(run))
-            for is_forgotten, run in groupby(
-                changes.new, lambda message: rereading.was_forgotten(db, user_key, message)
-            )
-        ]
-        added = sum(len(run) for is_forgotten, run in runs if not is_forgotten)
-        if runs and not thread.session_key:
+        self._tally.doubt(self._source.name, changes.doubts)
+        copied = copies.of_forgotten(db, self._user_key, changes.new)
+        are_forgotten = [is_copy or n in changes.withheld for n, is_copy in enumerate(copied)]
+        added = are_forgotten.count(False)
+        if changes.new and not thread.session_key:
             origin = digest(conversation.id) if conversation.id else None
-            thread.session_key = sessions.create_tombstone(db, user_key, origin)
+            thread.session_key = sessions.create_tombstone(db, self._user_key, origin)
         if not (key := thread.session_key):
             return 0
         if added:
@@ -119,18 +93,31 @@ class ConversationImport:
         if added == len(changes.new):
             self._entitle(db, key, conversation)
         self._describe(db, key, conversation, has_news=bool(added))
+        self._write(db, key, conversation, changes, are_forgotten)
+        return added + len(changes.grown)
+
+    def _write(
+        self,
+        db: apsw.Connection,
+        key: int,
+        conversation: Conversation,
+        changes: Changes,
+        are_forgotten: list[bool],
+    ) -> None:
         for position, message in changes.grown_forgotten.items():
             known_turns.follow_growth(db, key, position, message)
         for position, message in changes.grown.items():
             appending.extend_turn(db, key, position, message)
-        for is_forgotten, run in runs:
+        known_turns.mark_coming(db, key, changes.new, changes.late)
+        pairs = zip(are_forgotten, changes.new, strict=True)
+        for is_forgotten, group in groupby(pairs, lambda pair: pair[0]):
+            run = [message for _, message in group]
             if is_forgotten:
                 known_turns.append_forgotten(db, key, run)
             elif conversation.exported:
                 restoring.append_newer(db, key, conversation, run, self._core)
             else:
                 appending.append_turns(db, key, run, self._core.settings.episodes)
-        return added + len(changes.grown)
 
     def _entitle(self, db: apsw.Connection, key: int, conversation: Conversation) -> None:
         """A title may repeat words that were forgotten, here or in the session that was forked."""
@@ -168,20 +155,15 @@ class ConversationImport:
                 parent_id = sessions.row(db, original).id
             sessions.set_source(db, key, self._source.name, parent_id)
 
-    def _is_copy(self, db: apsw.Connection, user_key: int, message: Message) -> bool:
+    def _is_copy(self, db: apsw.Connection, message: Message) -> bool:
         """Whether a fork or a resumed session repeats this message from another session."""
-        if not matching.has_unique_id(message):
+        if not ids.has_unique_id(message):
             return False
-        holder = known_turns.session_holding(db, user_key, message)
+        holder = known_turns.session_holding(db, self._user_key, message)
         if holder in (None, self._thread.session_key):
             return False
         self._thread.copied_from = holder
         return True
-
-    def _is_taken(self, db: apsw.Connection, key: int) -> bool:
-        if key <= self._taken_before and sessions.row(db, key).source == self._source.name:
-            return True
-        return key in self._taken
 
     def _is_excluded(self, conversation: Conversation) -> bool:
         names = (conversation.project or self._source.project, _folder_name(conversation))
@@ -202,39 +184,7 @@ class ConversationImport:
             self._thread.counted_as = outcome
 
 
-def prepare(
-    conversation: Conversation, cleaner: Cleaner, undated: datetime, tell: Callable[[str], None]
-) -> Conversation:
-    """Clean, date and check it, outside any transaction.
-
-    `undated` is the time of the first message, if nothing else gives it one.
-    """
-    messages = []
-    at = conversation.started_at or next(
-        (message.timestamp for message in conversation.messages if message.timestamp), undated
-    )
-    for message in conversation.messages:
-        at = message.timestamp or at
-        is_dated = bool(message.timestamp) and not conversation.has_relative_times
-        messages.append(cleaner.message(replace(message, timestamp=at, is_dated=is_dated), tell))
-    return replace(
-        conversation,
-        messages=[message for message in messages if not message.is_empty],
-        id=_usable_id(conversation.id),
-        parent_id=_usable_id(conversation.parent_id),
-        title=conversation.title and cleaner.text(conversation.title),
-        fallback_title=conversation.fallback_title and cleaner.text(conversation.fallback_title),
-        project=conversation.project and cleaner.text(conversation.project),
-        metadata=cleaner.metadata(json_object(conversation.metadata, "its metadata")),
-    )
-
-
 def _folder_name(conversation: Conversation) -> str | None:
     """Of an agent's working folder."""
     folder = conversation.metadata.get("cwd") if conversation.may_copy_history else None
     return PureWindowsPath(str(folder or "")).name or None
-
-
-def _usable_id(source_id: str | None) -> str | None:
-    usable = encodable(source_id or "").replace("\0", "\ufffd")
-    return usable[:LONGEST_ID] or None

@@ -16,7 +16,8 @@ from episodestore.basics.conversations import Conversation
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, StorageError, UnreadableError
-from episodestore.ingest.conversation_import import ConversationImport, prepare
+from episodestore.ingest.conversation_import import ConversationImport
+from episodestore.ingest.preparing import prepare
 from episodestore.ingest.sources import OfferedFile, reason_to_skip, signature_of
 from episodestore.ingest.tally import Tally
 from episodestore.readers.interface import (
@@ -66,7 +67,7 @@ class FileImport:
         self._source = source
         self._tally = tally
         self._in_short_steps = in_short_steps
-        self._conversations = ConversationImport(core, source, tally)
+        self._conversations: ConversationImport | None = None  # once the user has a key
         self._state = FileState(source.name)
         self._failures: list[str] = []
         self._skips: list[str] = []
@@ -124,7 +125,7 @@ class FileImport:
         if reason := reason_to_skip(source, status, settings):
             raise PassedOver(reason)
         options = read_options(settings, source.root, in_short_steps=self._in_short_steps)
-        saved = self._state.bookmark
+        saved = None if self._was_edited_in_place(status) else self._state.bookmark
         bookmark = (
             Bookmark(saved["reader"]) if saved and saved["settings"] == self._settings else None
         )
@@ -157,11 +158,17 @@ class FileImport:
             raise
         self._commit(batch, "done", signature=signature)
 
+    def _was_edited_in_place(self, status: os.stat_result) -> bool:
+        """Written to, but as long as before. A bookmark checks only the ends of what it covers."""
+        if not self._state.bookmark or "offset" not in self._state.bookmark["reader"]:
+            return False
+        size, modified, *_ = (self._state.signature or "? ?").split()
+        return size == str(status.st_size) and modified != str(status.st_mtime_ns)
+
     def _prepared(self, conversation: Conversation, undated: datetime) -> Conversation | Notice:
+        tell = partial(self._take_note, "note")
         try:
-            return prepare(
-                conversation, self._core.cleaner, undated, partial(self._take_note, "note")
-            )
+            return prepare(conversation, self._core.cleaner, undated, tell)
         except InvalidInputError as error:
             return _failure(conversation, error)
 
@@ -176,8 +183,11 @@ class FileImport:
         added_before = self._tally.turns["added"]
         with self._core.database.writing() as db:
             user_key = users.ensure(db, self._source.user_id)
+            self._conversations = self._conversations or ConversationImport(
+                self._core, self._source, self._tally, user_key, was_read_before=bool(state.format)
+            )
             for finding in batch:
-                self._apply(db, user_key, finding)
+                self._apply(db, self._conversations, finding)
             if status == "done":
                 status, error = self._verdict()
             state.status, state.error, state.signature = (
@@ -191,20 +201,22 @@ class FileImport:
             done = "added" if self._has_news else "unchanged"
             self._tally.files[done if status == "done" else status] += 1
 
-    def _apply(self, db: apsw.Connection, user_key: int, finding: Finding) -> None:
+    def _apply(
+        self, db: apsw.Connection, conversations: ConversationImport, finding: Finding
+    ) -> None:
         match finding:
             case Resumed():
                 assert self._state.bookmark
-                self._conversations.resume(self._state.bookmark["store"])
+                conversations.threads.resume(self._state.bookmark["store"])
                 self._has_conversations = self._state.format is not None
             case Bookmark(state):
-                store = self._conversations.state()
+                store = conversations.threads.save(db)
                 self._state.bookmark = {"reader": state, "store": store, "settings": self._settings}
             case Conversation():
                 try:
-                    self._conversations.add(db, user_key, finding)
+                    conversations.add(db, finding)
                 except InvalidInputError as error:
-                    self._apply(db, user_key, _failure(finding, error))
+                    self._apply(db, conversations, _failure(finding, error))
                 else:
                     self._has_conversations = True
                     self._state.format = finding.format

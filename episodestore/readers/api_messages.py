@@ -2,8 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from datetime import datetime
 
 from episodestore.basics.conversations import Message
@@ -76,20 +75,11 @@ def parse(record: Record, *, verbatim: bool = False) -> Message:
 
 
 class MessageList:
-    """What an import keeps of a list of messages: what was said, tidied, and what tools did.
+    """What an import keeps of a list of messages: what was said, tidied, and what tools did."""
 
-    `identify` makes an id for a turn that has none.
-    """
-
-    def __init__(
-        self,
-        messages: list[Message],
-        options: ReadOptions,
-        identify: Callable[[Message], str | None] = lambda message: None,
-    ) -> None:
+    def __init__(self, messages: list[Message], options: ReadOptions) -> None:
         self._messages = messages
         self._options = options
-        self._identify = identify
         self.work = Work(messages, options, one_turn_a_call=True)
 
     def add(self, record: Record) -> None:
@@ -106,17 +96,16 @@ class MessageList:
                 output = building.text_in(block.get("content"))
                 failed = bool(block.get("is_error")) or None
                 self._end_call(label_of(block.get("tool_use_id")), output, failed)
-        for turn in _spoken(record, message, time):
-            self._messages.append(replace(turn, id=turn.id or self._identify(turn)))
+        self._messages += _spoken(record, message, time)
         if self.goes_on_at(record):
             self.work.stop_waiting()
         for call in _calls(record, blocks):
             named = record_of(call.get("function")) or call
             tool = named.get("name")
             arguments = named.get("input") or named.get("arguments") or named.get("args")
-            for brief in trace(tool, arguments, id=None, timestamp=time):
+            if trace(tool, arguments, id=None, timestamp=time):
                 key = label_of(call.get("id"), tool)
-                self.work.call(tool, arguments, id=self._identify(brief), timestamp=time, key=key)
+                self.work.call(tool, arguments, id=None, timestamp=time, key=key)
 
     @staticmethod
     def goes_on_at(record: Record) -> bool:

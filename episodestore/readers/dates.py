@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from itertools import pairwise
 
+from episodestore.basics.times import in_assumed_zone
 from episodestore.errors import UnreadableError
 from episodestore.readers.interface import Notice, ReadOptions
 from episodestore.readers.source import Source
@@ -51,7 +52,7 @@ def moment(value: object, zone: tzinfo) -> datetime | None:
 def in_zone(time: datetime, zone: tzinfo) -> datetime | None:
     if not 1900 <= time.year <= 9000:
         return None  # a placeholder, such as the year 1
-    return (time if time.tzinfo else time.replace(tzinfo=zone)).astimezone(UTC)
+    return time.astimezone(UTC) if time.tzinfo else in_assumed_zone(time, zone)
 
 
 def spelled_moment(text: str, zone: tzinfo, day_first: bool) -> datetime | None:

@@ -105,7 +105,7 @@ def _resuming_reader(source: Source) -> Reader | None:
     if source.bookmark is None or not lines.is_valid(source):
         return None
     format = source.bookmark.state.get("format")
-    return next((reader for reader in JSON_READERS if format == reader.FORMAT), None)
+    return next((each for each in (*JSON_READERS, *TEXT_READERS) if format == each.FORMAT), None)
 
 
 def _unwrapped(source: Source) -> Source:

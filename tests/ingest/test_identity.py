@@ -79,3 +79,25 @@ def test_a_file_has_the_signature_that_the_first_release_gave_it(store, db_path,
         (stored,) = db.execute("SELECT signature FROM stored_files").fetchone()
     was = file.stat()
     assert stored == f"{was.st_size} {was.st_mtime_ns} {was.st_ctime_ns} {RELEASED_SETTINGS_DIGEST}"
+
+
+@pytest.mark.parametrize("texts", [("The refund is $50", "The refund is $5"), ("One", "Two")])
+@pytest.mark.parametrize("at_once", [True, False])
+def test_other_or_shorter_text_under_a_known_id_is_reported(store, caplog, texts, at_once):
+    for turns in [versions(*texts)] if at_once else map(versions, texts):
+        store.add_turns("s", turns)
+    assert texts_of(store, "s") == [texts[0]]
+    assert "'message-1'" in caplog.text
+
+
+@pytest.mark.parametrize("second", ["second", "fir"])
+def test_a_pipe_reports_other_or_shorter_text_under_a_known_id(cli, second):
+    lines = "".join(json.dumps(turn) + "\n" for turn in versions("first", second))
+    assert "'message-1'" in cli("ingest", "-", "--session", "s", input=lines).stderr
+
+
+def test_an_import_notes_shorter_text_under_a_known_id(store, tmp_path):
+    for text in ("The refund is $50", "The refund is $5"):
+        (tmp_path / "a.json").write_text(json.dumps({"session_id": "s", "turns": versions(text)}))
+        report = store.ingest(tmp_path)
+    assert "a longer stored turn" in report.notes[-1].reason

@@ -54,7 +54,7 @@ LOGS = {
         gemini("user", "v", "More"),
         {"$set": {"messages": [gemini("user", "w", "Hé"), gemini("user", "x", "New")]}},
     ),
-    "turns": jsonl(*PAIR, *PAIR),
+    "turns": jsonl(*(turn | {"id": f"{n:032}"} for n, turn in enumerate([*PAIR, *PAIR]))),
 }
 
 

@@ -1,4 +1,4 @@
-"""Which of a conversation's messages are new to its session, and which have merely grown?"""
+"""Lay a conversation beside a session's turns: which messages are new, and which have grown?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,91 +7,103 @@ import apsw
 
 from episodestore.basics.conversations import Message
 from episodestore.ingest.identity import ids
-from episodestore.ingest.identity.ids import Changes
-from episodestore.ingest.identity.likeness import is_but_for_secrets, is_start_of, starts_with
-from episodestore.ingest.identity.rereading import is_fuller_call
-from episodestore.storage import known_turns, sessions, turns
+from episodestore.ingest.identity.ids import EDITED, SHORTER, WITHHELD, Changes
+from episodestore.ingest.identity.likeness import is_start_of
+from episodestore.ingest.identity.pairing import pair_gaps, pair_twins
+from episodestore.ingest.identity.sequence import KnownSequence
+from episodestore.storage import known_turns, sessions
 
 
 @dataclass
 class Alignment:
-    """Lays one reading of a conversation, part by part, beside the turns that are stored.
+    """One reading of one conversation, which may come in several parts."""
 
-    A stored turn stands for one message at most, so the same words said twice are two turns.
-    """
+    floor: int = 0  # the turns before this position were matched in an earlier reading
+    is_own_source: bool = False  # the session has this conversation's id, or came from its file
+    used: set[int] = field(default_factory=set)  # positions
+    _known: KnownSequence | None = None
+    _end: int = 0  # the session's length, as far as this reading knows
+    _start: int | None = None  # the turns before this position are no longer in the source
+    _reached: int | None = None
 
-    start: int = 0  # the turns before this position were matched in an earlier reading
-    following: int = 0  # the position after that of the last message seen
-    used: set[int] = field(default_factory=set)
-    is_own_source: bool = False  # the session came from the file that is being read
+    @property
+    def reached(self) -> int:
+        """The position from which a later reading may carry on."""
+        return self.floor if self._reached is None else self._reached
 
     def compare(
         self, db: apsw.Connection, session_key: int | None, messages: Sequence[Message]
     ) -> Changes:
+        """The caller appends what is new, in order and in the same transaction."""
         changes = Changes()
+        messages, shorter = ids.final_versions(messages)
+        changes.doubts[SHORTER] += len(shorter)
         end = sessions.row(db, session_key).next_position if session_key else 0
-        for message in ids.final_versions(messages):
-            position = None
+        if end != self._end:  # another writer was here between two parts
+            self._known = None
+        positions: list[int | None] = [None] * len(messages)
+        edits: set[int] = set()
+        withheld: set[int] = set()
+        for number, message in enumerate(messages):
             if session_key and message.id:
-                position = self._by_id(db, session_key, message, changes)
-            elif session_key:
-                is_last = message is messages[-1]
-                position = self._by_words(db, session_key, message, changes, is_last)
+                versions = known_turns.versions_of(db, session_key, message.id)
+                if version := ids.version_of(versions, message, changes):
+                    positions[number] = version.position
+                    self.used.add(version.position)
+                elif versions:
+                    edits.add(number)
+        if session_key and None in positions:
+            if self._known is None:
+                turns = known_turns.between(db, session_key, self.floor)
+                self._known = KnownSequence(turns, self.used)
+            replacing, withheld = self._by_words(self._known, messages, positions, changes)
+            edits |= replacing
+            self._recheck_growth(db, session_key, changes)
+        last_known = max((n for n, at in enumerate(positions) if at is not None), default=-1)
+        for number, (message, position) in enumerate(zip(messages, positions, strict=True)):
             if position is None:
                 position = end + len(changes.new)
+                if number < last_known or number in edits or number in withheld:
+                    changes.late.add(len(changes.new))
+                if number in withheld:
+                    changes.withheld.add(len(changes.new))
                 changes.new.append(message)
             self.used.add(position)
-            self.following = position + 1
+            self._reached = max(self.reached, position + 1)
+        changes.doubts.update({EDITED: len(edits), WITHHELD: len(withheld)})
+        self._end = end + len(changes.new)
         return changes
-
-    def _by_id(
-        self, db: apsw.Connection, session_key: int, message: Message, changes: Changes
-    ) -> int | None:
-        versions = known_turns.versions_of(db, session_key, message.id or "")
-        if versions:
-            return ids.position_among(versions, message, changes)
-        return self._stored_without_id(db, session_key, message)
-
-    def _stored_without_id(
-        self, db: apsw.Connection, session_key: int, message: Message
-    ) -> int | None:
-        """The same turn may have come before from a copy that had no ids, such as a CSV file."""
-        for turn in turns.between(db, session_key, self.following, self.following):
-            is_free = turn.message_id is None and turn.position not in self.used
-            if is_free and turn.digest == turns.digest_of(message):
-                return turn.position
-        known = known_turns.at(db, session_key, self.following)
-        if known and known.content is None and known.position not in self.used:
-            return known.position if known.digest == turns.digest_of(message) else None
-        return None
 
     def _by_words(
         self,
-        db: apsw.Connection,
-        session_key: int,
-        message: Message,
+        known: KnownSequence,
+        messages: Sequence[Message],
+        positions: list[int | None],
         changes: Changes,
-        is_last: bool,
-    ) -> int | None:
-        known = known_turns.at(db, session_key, self.following)
-        if known and known.position in self.used:
-            known = None
-        # A file that repeats itself from its start is the same file, whatever its times say.
-        repeats_itself = self.is_own_source and not changes.new
-        is_in_step = known and (repeats_itself or known.has_time_of(message))
-        if known and is_in_step and known.digest == turns.digest_of(message):
-            return known.position
-        if known and is_in_step and is_fuller_call(known, message):
-            changes.note_growth(known, message)
-            return known.position
-        twins = known_turns.twins_of(db, session_key, message, self.start)
-        if free := [twin.position for twin in twins if twin.position not in self.used]:
-            return next((position for position in free if position >= self.following), free[0])
-        if not known or not is_in_step:
-            return None
-        may_have_grown = known_turns.is_last(db, session_key, known.position)
-        if is_start_of(known, message) and (may_have_grown or is_but_for_secrets(known, message)):
-            changes.note_growth(known, message)
-            return known.position
-        is_older = starts_with(known, message) and (is_last or is_but_for_secrets(known, message))
-        return known.position if is_older else None
+    ) -> tuple[set[int], set[int]]:
+        """Fill in positions. Returns the numbers of the edits: of stored, and forgotten turns."""
+        pairing = [None if at is None else known.index_of.get(at, -1) for at in positions]
+        is_under_way = self.floor > 0 or self._reached is not None
+        before = known.index_of.get(self.reached - 1, -1)
+        start = known.index_of.get(self._start or 0, 0) if is_under_way else None
+        start = pair_twins(known, messages, pairing, self.is_own_source, start, before)
+        if not is_under_way and start < len(known.turns):
+            self._start = known.turns[start].position
+        edits = pair_gaps(known, messages, pairing, changes, before if is_under_way else None)
+        withheld = set()
+        for number, index in enumerate(pairing):
+            if positions[number] is None and index is not None:
+                turn = known.turns[index]
+                if turn.is_forgotten and not is_start_of(turn, messages[number]):
+                    withheld.add(number)
+                else:
+                    positions[number] = turn.position
+        return edits, withheld
+
+    def _recheck_growth(self, db: apsw.Connection, session_key: int, changes: Changes) -> None:
+        """A turn may have been forgotten since an earlier part of this reading loaded it."""
+        for position in list(changes.grown):
+            if any(
+                t.is_forgotten for t in known_turns.between(db, session_key, position, position)
+            ):
+                changes.grown_forgotten[position] = changes.grown.pop(position)

@@ -1,119 +1,195 @@
 """Which stored session, if any, is this conversation?"""
 
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, count, islice
 
 import apsw
 
 from episodestore.basics.conversations import Conversation, Message
-from episodestore.ingest.identity.likeness import is_but_for_secrets, is_start_of, starts_with
-from episodestore.ingest.identity.rereading import forms_of, is_fuller_call
-from episodestore.storage import known_turns, sessions, turns
-from episodestore.storage.known_turns import KnownTurn
-from episodestore.storage.turns import LAST_POSITION
+from episodestore.ingest.identity import ids, likeness
+from episodestore.ingest.identity.pairing import Pairing, pair_gaps, pair_twins
+from episodestore.ingest.identity.rereading import forms_of
+from episodestore.ingest.identity.sequence import KnownSequence
+from episodestore.storage import clues, known_turns, sessions
+from episodestore.storage.digests import digest
+from episodestore.storage.sources import readings
 
-# A message id this long names one message in the world; a shorter one may be a row number.
-UNIQUE_ID_LENGTH = 16
+CANDIDATES = 3  # from each kind of clue, so that the cost stays the same among thousands
+CLEAR_RUN = 4  # so many undated turns in common are no coincidence
+# These formats take a conversation's id from its file's name, which says nothing against a match.
+NAMED_BY_FILE = ("whatsapp",)
 
 
-def has_unique_id(message: Message) -> bool:
-    return len(message.id or "") >= UNIQUE_ID_LENGTH
+@dataclass(frozen=True)
+class Overlap:
+    """How a conversation and a session agree, in the stretch that both cover."""
+
+    key: int
+    is_own: bool  # the same path, or the same id
+    shared: int
+    exact: int  # of the shared ones
+    proven: int  # by an id, or by a real time that no other has
+    forgotten: int
+    forgotten_opening: int  # how many of the first messages are forgotten turns
+    edited: int  # messages that differ before or between shared ones
+    parted: int  # pairs that differ after all the shared ones
+    begin_together: bool
+    surplus: int  # the difference in length
+
+    @property
+    def is_same_conversation(self) -> bool:
+        differing = self.edited + self.parted
+        if not differing and self.begin_together:
+            return self.is_own or self.exact > 0
+        mostly_agree = self.shared > self.edited + 2 * self.parted
+        if self.is_own:
+            return self.proven > self.parted or (mostly_agree and self.shared + self.proven > 1)
+        if self.proven > 1 or self.forgotten > 1:
+            return mostly_agree or self.forgotten_opening >= max(CLEAR_RUN, differing)
+        return not self.parted and self.shared >= CLEAR_RUN * max(1, self.edited)
 
 
-def find_session(
-    db: apsw.Connection,
-    user_key: int,
-    conversation: Conversation,
-    source: str,
-    is_taken: Callable[[int], bool],
-) -> int | None:
-    """`is_taken` tells the sessions that an earlier conversation of the same file has become."""
-    messages = conversation.messages
+@dataclass
+class Finder:
+    """Finds the sessions of one file's conversations, in their order."""
 
-    def continuing(keys: Iterable[int]) -> list[int]:
-        return [
-            key
-            for key in keys
-            if not is_taken(key)
-            and _one_begins_the_other(db, key, messages)
-            and _began_with(db, key, messages, source)
-        ]
+    user_key: int
+    source: str
+    was_read_before: bool
+    previous: int = 0  # the session that the last conversation turned out to be
 
-    def overlapping(keys: Iterable[int]) -> int | None:
-        return next(
-            (key for key in keys if not is_taken(key) and _overlaps(db, key, messages)), None
-        )
+    def __post_init__(self) -> None:
+        self.path = readings.path_key(self.user_key, self.source)
 
-    if conversation.id:
-        named = sessions.with_origin(db, user_key, conversation.id)
-        fitting = named if conversation.id_is_unique else continuing(named)
-        return fitting[0] if fitting else overlapping(named)
-    if not messages:
+    def find(
+        self, db: apsw.Connection, conversation: Conversation, is_taken: Callable[[int], bool]
+    ) -> tuple[int | None, bool]:
+        """The session. If there is none, whether one came close enough to leave a doubt."""
+        named = clues.namesakes(db, self.user_key, conversation.id) if conversation.id else []
+        has_own_id = bool(conversation.id) and conversation.format not in NAMED_BY_FILE
+        if has_own_id and (conversation.id_is_unique or not named):
+            return min(named, default=None), False
+        messages = ids.final_versions(conversation.messages)[0]
+        overlaps: list[Overlap] = []
+        for key, position in self._candidates(db, messages, named, is_taken).items():
+            row = sessions.row(db, key)
+            has_id = _has_id(row, conversation)
+            if has_id and not (row.next_position and messages):
+                return key, False
+            if has_id or not has_own_id:
+                is_own = self.is_own(db, key, conversation)
+                overlaps += filter(None, [_overlap(db, key, position, messages, is_own)])
+        if same := [overlap for overlap in overlaps if overlap.is_same_conversation]:
+            # Of "A B" and "A B C", the conversation "A B C D" carries on the second.
+            best = max(
+                same, key=lambda o: (o.shared - o.parted, o.exact, o.is_own, -o.surplus, -o.key)
+            )
+            return best.key, False
+        return None, any(o.exact >= (2 if o.is_own else CLEAR_RUN) for o in overlaps)
+
+    def is_own(self, db: apsw.Connection, key: int, conversation: Conversation) -> bool:
+        """Whether the session has the conversation's id, or came from its path."""
+        row = sessions.row(db, key)
+        is_source = row.source == self.source or readings.has_held(db, self.path, key)
+        if is_source or _has_id(row, conversation):
+            return True
+        # The first release kept no path of a forgotten session.
+        return row.id is None and self.was_read_before and not readings.has_any(db, key)
+
+    def _candidates(
+        self,
+        db: apsw.Connection,
+        messages: Sequence[Message],
+        named: list[int],
+        is_taken: Callable[[int], bool],
+    ) -> dict[int, int]:
+        """A few sessions, each with a position near which the conversation would lie in it."""
+        votes: Counter[int] = Counter()
+        nearest: dict[int, tuple[int, int]] = {}
+        forms = {form.content: form for message in messages for form in forms_of(message)}
+        for message in forms.values():
+            places = clues.places_of(db, self.user_key, message)
+            for key, position in dict(reversed(places)).items():
+                votes[key] += 1 if len(places) >= clues.CROWD else clues.CROWD
+                nearest[key] = min(
+                    nearest.get(key, (len(places), position)), (len(places), position)
+                )
+        keys = [*named, *readings.newest(db, self.path, CANDIDATES)]
+        keys += filter(None, [sessions.newest_from(db, self.user_key, self.source)])
+        keys += clues.following(db, self.user_key, self.previous) if self.previous else []
+        keys += clues.with_trails(db, trails_of(self.user_key, messages))[-CANDIDATES:]
+        if messages and self.was_read_before:
+            keys += clues.forgotten_alike(db, self.user_key, messages[0])
+        voted = (key for key, _ in votes.most_common() if not is_taken(key))
+        keys += islice(voted, CANDIDATES)
+        return {key: nearest.get(key, (0, 0))[1] for key in keys if not is_taken(key)}
+
+
+def trails_of(user_key: int, messages: Sequence[Message]) -> list[int]:
+    """For each message, a digest of its words and all those before."""
+    contents = (message.content for message in messages)
+    return list(accumulate(contents, lambda t, words: digest(str(t), words), initial=user_key))[1:]
+
+
+def _has_id(row: sessions.SessionRow, conversation: Conversation) -> bool:
+    source_id = conversation.id
+    return bool(source_id) and (row.id == source_id or row.origin == digest(source_id))
+
+
+def _overlap(
+    db: apsw.Connection, key: int, position: int, messages: Sequence[Message], is_own: bool
+) -> Overlap | None:
+    reach = 2 * len(messages) + 50  # a short conversation never loads all of a long session
+    turns = known_turns.between(db, key, position - reach, position + reach)
+    known = KnownSequence(turns, set())
+    pairing: Pairing = [None] * len(messages)
+    for number, message in enumerate(messages):
+        if is_own and ids.has_unique_id(message):
+            for version in known_turns.versions_of(db, key, message.id or "")[:1]:
+                pairing[number] = index = known.index_of.get(version.position)
+                if index is not None:
+                    known.use(index)
+    # A short id may be a row number, which two conversations have alike and a rolling log changes.
+    plain = [m if ids.has_unique_id(m) else replace(m, id=None) for m in messages]
+    pair_twins(known, plain, pairing, is_own)
+    twins = [(n, i) for n, i in enumerate(pairing) if i is not None]
+    times = {
+        known_turns.time_of(messages[n])
+        for n, i in twins
+        if messages[n].is_dated and likeness.has_time_of(turns[i], messages[n])
+    }
+    if twins or is_own:
+        pair_gaps(known, plain, pairing, ids.Changes(), is_same_conversation=False)
+    pairs = {n: i for n, i in enumerate(pairing) if i is not None}
+    if not pairs:
         return None
-    if fitting := continuing(sorted(_opening_alike(db, user_key, messages, source))):
-        # Of "A B" and "A B C", the conversation "A B C D" carries on the second.
-        return min(fitting, key=lambda key: abs(_length(db, key) - len(messages)))
-    # An edited file is a new conversation, but must not bring back what was forgotten of the old.
-    return overlapping(known_turns.sessions_that_forgot(db, user_key, messages))
-
-
-def _opening_alike(
-    db: apsw.Connection, user_key: int, messages: Sequence[Message], source: str
-) -> set[int]:
-    """Many conversations open with "Hi", so the second turn is the better clue."""
-    if len(messages) == 1:
-        keys = known_turns.sessions_with(db, user_key, messages[0], 0, LAST_POSITION)
-    else:
-        keys = known_turns.sessions_with(db, user_key, messages[0], 0, 1)
-        for form in forms_of(messages[1]):
-            keys += known_turns.sessions_with(db, user_key, form, 1, LAST_POSITION)
-    # Where this file held a turn or two, the last of them may have grown since.
-    newest = sessions.newest_from(db, user_key, source)
-    return {*keys, newest} if newest else set(keys)
-
-
-def _one_begins_the_other(db: apsw.Connection, key: int, messages: Sequence[Message]) -> bool:
-    by_position = known_turns.first_digests(db, key, len(messages))
-    if not (known := list(by_position.values())):
-        return True
-    for (position, fingerprint), message in zip(
-        list(by_position.items())[:-1], messages, strict=False
-    ):
-        if fingerprint != turns.digest_of(message):
-            turn = known_turns.at(db, key, position)
-            if not (turn and _is_read_anew(turn, message)):
-                return False
-    last, its_twin = known_turns.at(db, key, max(by_position)), messages[len(known) - 1]
-    if known[-1] == turns.digest_of(its_twin) or (last and _is_read_anew(last, its_twin)):
-        return True
-    grew = last and known_turns.is_last(db, key, last.position) and is_start_of(last, its_twin)
-    is_older_copy = last and len(known) == len(messages) and starts_with(last, its_twin)
-    return bool(grew or is_older_copy)
-
-
-def _is_read_anew(known: KnownTurn, message: Message) -> bool:
-    return is_but_for_secrets(known, message) or is_fuller_call(known, message)
-
-
-def _began_with(db: apsw.Connection, key: int, messages: Sequence[Message], source: str) -> bool:
-    """The same words on another day are another conversation, unless it is the file's dates that
-    are now read differently."""
-    first = known_turns.at(db, key, 0)
-    if not first or not messages or first.has_time_of(messages[0]):
-        return True
-    return sessions.row(db, key).source == source
-
-
-def _overlaps(db: apsw.Connection, key: int, messages: Sequence[Message]) -> bool:
-    """Whether the conversation is this session after edits, and no mere namesake."""
-    shared = set()
-    for message in messages:
-        for known in known_turns.versions_of(db, key, message.id) if message.id else ():
-            if has_unique_id(message) or is_start_of(known, message):
-                return True
-        if known_turns.twins_of(db, key, message, start=0):
-            shared.add(message.content)
-    return len(shared) >= max(2, min(len(messages), _length(db, key)) / 2)
-
-
-def _length(db: apsw.Connection, key: int) -> int:
-    return sessions.row(db, key).next_position
+    with_same_id = sum(
+        turns[i] in known_turns.versions_of(db, key, message_id)
+        for n, i in pairs.items()
+        if is_own and (message_id := messages[n].id)
+    )
+    first, last = min(pairs), max(pairs)
+    in_order = [i for i, turn in enumerate(turns) if not turn.is_late]
+    placed = [i for i in pairs.values() if not turns[i].is_late] or list(pairs.values())
+    turns_before = bisect_left(in_order, min(placed))
+    turns_after = len(in_order) - bisect_right(in_order, max(placed))
+    inside = last + 1 - first - len(pairs)
+    if not is_own:  # a stock reply may match one far ahead, and skip all that differs
+        turns_after += max(0, len(in_order) - turns_before - turns_after - len(pairs) - inside)
+    forgotten = {n for n, i in twins if turns[i].is_forgotten}
+    return Overlap(
+        key,
+        is_own,
+        shared=len(pairs),
+        exact=len(twins),
+        proven=max(len(times), with_same_id),
+        forgotten=len(forgotten),
+        forgotten_opening=next(n for n in count() if n not in forgotten),
+        edited=inside + min(first, turns_before),
+        parted=min(len(messages) - 1 - last, turns_after),
+        begin_together=first == 0 and turns_before == 0,
+        surplus=abs(len(turns) - len(messages)),
+    )

@@ -2,13 +2,9 @@
 
 from dataclasses import replace
 
-import apsw
-
 from episodestore.basics.conversations import Message
 from episodestore.readers.building import shortened
-from episodestore.readers.work import anchor_of
 from episodestore.readers.work.calls import LONGEST_BRIEF
-from episodestore.storage import known_turns
 from episodestore.storage.digests import digest
 from episodestore.storage.known_turns import KnownTurn
 
@@ -44,11 +40,3 @@ def was_read_with_wrapping(known: KnownTurn, message: Message) -> bool:
         return "```" in stored and command[:40] in " ".join(stored.split())
     is_wrapped = any(mark in stored and mark not in message.content for mark in _MARKS_OF_WRAPPING)
     return is_wrapped and all(line in stored for line in message.content.split("\n"))
-
-
-def was_forgotten(db: apsw.Connection, user_key: int, message: Message) -> bool:
-    """A question, an answer or a plan that is read only now goes with the turn it came with."""
-    anchor = anchor_of(message.id)
-    if anchor and known_turns.is_forgotten_id(db, user_key, anchor):
-        return True
-    return any(known_turns.was_forgotten(db, user_key, form) for form in forms_of(message))

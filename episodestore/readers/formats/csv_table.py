@@ -15,9 +15,10 @@ from episodestore.readers import dates, limits, speakers
 from episodestore.readers.building import ROLES, said
 from episodestore.readers.formats.own_export import verbatim
 from episodestore.readers.interface import Finding, Notice
-from episodestore.readers.rows import Sessions, is_exported
-from episodestore.readers.source import Source
-from episodestore.readers.values import label_of
+from episodestore.readers.lines import Lines
+from episodestore.readers.rows import Sessions, is_exported, table_lines
+from episodestore.readers.source import Source, normal_lines
+from episodestore.readers.values import Record, label_of
 
 FORMAT = "csv"
 
@@ -45,6 +46,7 @@ _NUMBER = re.compile(r"\d{1,8}([.,]\d{1,20})?")
 _LONGEST_STEP = 500
 _FIRST_SERIAL_DAY = 10_000
 _CLOCK = re.compile(r"\d{1,5}:\d\d(:\d\d)?([.,]\d+)?")
+_DAY_AND_MONTH_DIFFER = re.compile(r"\D*0?(\d\d?)[./-] ?(?!0?\1\D)\d\d?[./-]")
 # Spreadsheets count days from here. Five digits are the years 1927 to 2173.
 _SERIAL_DAY = re.compile(r"\d{5}([.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -121,29 +123,45 @@ def read(source: Source) -> Iterator[Finding]:
             "the table has no text column; head one text, content or message, "
             "or two prompt and response"
         )
-    rows = _with_offsets_as_clocks(list(_rows(source, layout)))
-    times, notes = _times(rows, source)
+    saved = Lines(source, FORMAT)
+    rows = list(_rows(source, layout, saved.offset))
+    state = saved.state  # what the rows before a bookmark have settled for those after it
+    times, notes = _times(_with_offsets_as_clocks([row for row, _ in rows], state), source, state)
     yield from notes
     if not {"role", "name", "response"} & set(layout.columns):
         yield speakers.NONE_FOUND
-    sessions = Sessions(FORMAT)
-    session = ""
-    for row, time in zip(rows, times, strict=True):
+    sessions = Sessions(FORMAT, continues=state.get("continues", False))
+    settled, session = saved.offset, state.get("session", "")
+    for (row, end), time in zip(rows, times, strict=True):
         # A spreadsheet's merged cells give the conversation only in its first row.
         session = row.get("session_id") or session
-        sessions.add(row | {"session_id": session}, _messages(row, time, source))
-    has_offsets = any(_CLOCK.fullmatch(_spelled_time(row)) for row in rows)
-    for conversation in sessions.conversations():
-        yield replace(conversation, has_relative_times=has_offsets)
+        sessions.messages_for(row | {"session_id": session}).extend(_messages(row, time, source))
+        if end:
+            sessions.settle()
+            settled, state["session"] = end, session
+    is_relative = "start" in state
+    if source.bookmark or not sessions.would_cut_a_stub():
+        yield from (replace(c, has_relative_times=is_relative) for c in sessions.take_settled())
+        yield from saved.bookmark(settled, state | {"continues": sessions.continues})
+    yield from (replace(part, has_relative_times=is_relative) for part in sessions.take_all())
 
 
-def _rows(source: Source, layout: _Layout) -> Iterator[Row]:
+def _rows(source: Source, layout: _Layout, offset: int) -> Iterator[tuple[Row, int]]:
+    """Each with the offset of its end, or 0 if it may be unfinished."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.UNIT_BYTES))
     is_ours = is_exported(layout.columns)
-    text = io.StringIO(source.text(keep_line_ends=is_ours), newline="")
-    reader = csv.reader(text, delimiter=layout.delimiter, skipinitialspace=not is_ours)
-    header, *body = islice(reader, layout.header_row, None)
-    for cells in body:
+
+    def lines() -> Iterator[str]:
+        nonlocal offset
+        for line, size in table_lines(source, offset):
+            offset = offset + size if line.endswith(("\n", "\r")) else 0
+            yield line if is_ours else normal_lines(line)
+        offset = 0  # the file ends inside quotes
+
+    above = 0 if offset else layout.header_row + 1
+    header = _first_rows(source, layout.delimiter)[layout.header_row]
+    reader = csv.reader(lines(), delimiter=layout.delimiter, skipinitialspace=not is_ours)
+    for cells in islice(reader, above, None):
         if cells == header or not "".join(cells).strip():
             continue
         # Written by hand, the last column may hold the delimiter with no quotes around it.
@@ -155,19 +173,20 @@ def _rows(source: Source, layout: _Layout) -> Iterator[Row]:
         cells += [""] * (layout.width - len(cells))
         if is_ours:
             cells = [_FORMULA_GUARD.sub("", cell) for cell in cells]
-        yield {column: cells[index] for column, index in layout.columns.items()}
+        yield {column: cells[index] for column, index in layout.columns.items()}, offset
 
 
-def _with_offsets_as_clocks(rows: list[Row]) -> list[Row]:
+def _with_offsets_as_clocks(rows: list[Row], state: Record) -> list[Row]:
     """Bare numbers that start too low for a spreadsheet's days count from a recording's start."""
     cells = [cell for row in rows if (cell := _spelled_time(row))]
     if not cells or not all(map(_NUMBER.fullmatch, cells)) or any("date" in row for row in rows):
         return rows
     numbers = [float(cell.replace(",", ".")) for cell in cells]
-    if min(numbers) >= _FIRST_SERIAL_DAY:
+    if min(numbers) >= _FIRST_SERIAL_DAY and "per_second" not in state:
         return rows
     steps = [later - earlier for earlier, later in pairwise(numbers)]
-    per_second = 1000 if steps and median(steps) > _LONGEST_STEP else 1
+    is_fine = steps and median(steps) > _LONGEST_STEP
+    per_second = state.setdefault("per_second", 1000 if is_fine else 1)
 
     def clock(cell: str) -> str:
         minutes, seconds = divmod(float(cell.replace(",", ".")) / per_second, 60)
@@ -176,16 +195,23 @@ def _with_offsets_as_clocks(rows: list[Row]) -> list[Row]:
     return [row | {"timestamp": (cell := _spelled_time(row)) and clock(cell)} for row in rows]
 
 
-def _times(rows: list[Row], source: Source) -> tuple[list[datetime | None], list[Notice]]:
+def _times(
+    rows: list[Row], source: Source, state: Record
+) -> tuple[list[datetime | None], list[Notice]]:
     spelled = [_spelled_time(row) for row in rows]
-    day_first = dates.is_day_first(spelled, source.options)
+    options = replace(source.options, date_order=state.get("order", source.options.date_order))
+    day_first = dates.is_day_first(spelled, options)
+    if any(map(_DAY_AND_MONTH_DIFFER.match, spelled)):
+        state["order"] = "day-first" if day_first else "month-first"
     zone = source.options.zone
-    has_offsets = any(map(_CLOCK.fullmatch, spelled))
-    start, notes = dates.guess_start(source) if has_offsets else (source.modified, [])
+    notes: list[Notice] = []
+    if "start" not in state and any(map(_CLOCK.fullmatch, spelled)):
+        start, notes = dates.guess_start(source)
+        state["start"] = start.isoformat()
 
     def parsed(text: str) -> datetime | None:
         if _CLOCK.fullmatch(text):
-            return start + dates.offset_of(text)
+            return datetime.fromisoformat(state["start"]) + dates.offset_of(text)
         if _SERIAL_DAY.fullmatch(text):
             seconds = round(float(text.replace(",", ".")) * 86_400)
             return dates.in_zone(_SERIAL_ZERO + timedelta(seconds=seconds), zone)
