@@ -22,7 +22,7 @@ def entitle(db: apsw.Connection, session_key: int, coming: Sequence[Message]) ->
     if not session.title_rank or (
         session.title_rank == TitleRank.STAND_IN
         and session.next_position < OPENING_TURNS
-        and not has_subject(session.title or "")
+        and (not has_subject(session.title or "") or _awaits_its_user(db, session_key))
     ):
         _stand_in(db, session_key, coming)
 
@@ -35,6 +35,11 @@ def entitle_again(db: apsw.Connection, episode_key: int) -> None:
         is_thread = session.title and (session.id or "").startswith("slack-")
         if session.title_rank <= TitleRank.STAND_IN and not is_thread:
             _stand_in(db, session_key, [])
+
+
+def _awaits_its_user(db: apsw.Connection, session_key: int) -> bool:
+    roles = {turn.role for turn in turns.between(db, session_key, 0)}
+    return bool(roles) and "user" not in roles
 
 
 def _stand_in(db: apsw.Connection, session_key: int, coming: Sequence[Message]) -> None:

@@ -32,7 +32,6 @@ _RECALLED = re.compile(
     rf"(?is){_OPENS}(?:[\r\n]|\\{{1,8}}[rn]|&#(?:10|xa);)(?:(?!{_OPENS}|{_CLOSES}).)*+{_CLOSES}"
 )
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
-_TITLE_LENGTH = 80
 
 
 def said(
@@ -110,14 +109,6 @@ def shortened(line: str, length: int) -> str:
     if len(line) <= length:
         return line
     return line[: max(0, *(line.rfind(space, 0, length + 1) for space in " \n"))] + "…"
-
-
-def opening_words(messages: Iterable[Message]) -> str | None:
-    """The first prompt's first line, to stand in for a title."""
-    for message in messages:
-        if message.role == "user" and message.content:
-            return shortened(message.content.partition("\n")[0].strip(), _TITLE_LENGTH)
-    return None
 
 
 def without_recalled(text: str) -> str:

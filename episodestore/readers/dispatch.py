@@ -9,7 +9,6 @@ from episodestore.basics.conversations import MARKDOWN_EXPORT_MARK, Conversation
 from episodestore.errors import UnreadableError
 from episodestore.readers import lines
 from episodestore.readers.archives import Unpacker
-from episodestore.readers.building import opening_words
 from episodestore.readers.dates import guess_start
 from episodestore.readers.disk import source_on_disk
 from episodestore.readers.failures import as_unreadable
@@ -167,8 +166,6 @@ def _refuse_other_files(source: Source) -> None:
 def _completed(conversation: Conversation, source: Source) -> Iterator[Finding]:
     conversation = replace(conversation, member=source.member)
     if not conversation.continues:
-        if not (conversation.title or conversation.fallback_title or conversation.exported):
-            conversation.fallback_title = opening_words(conversation.messages)
         times = (message.timestamp for message in conversation.messages if message.timestamp)
         conversation.started_at = conversation.started_at or next(times, None)
         if conversation.started_at is None:

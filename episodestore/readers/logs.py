@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import lines as jsonl
-from episodestore.readers.building import opening_words
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding, Notice
 from episodestore.readers.projects import project_of
@@ -87,21 +86,19 @@ class _Mark:
 def follow(source: Source, format: str, make_log: type[Log]) -> Iterator[Finding]:
     lines = jsonl.Lines(source, format)
     log = make_log(source, lines.state)
-    started = has_opening = source.bookmark is not None
+    started = source.bookmark is not None
     mark = _Mark(lines.offset, 0, dict(log.state))
     chunk_start = lines.offset
     told_title = None
     is_line_open = False
 
     def chunk(count: int) -> Iterator[Conversation]:
-        nonlocal started, told_title, has_opening
+        nonlocal started, told_title
         messages = log.messages[:count]
         del log.messages[:count]
         if messages or (started and log.title != told_title):
-            fallback = None if has_opening else opening_words(messages)
-            has_opening = has_opening or fallback is not None
             part = log.conversation(messages)
-            yield replace(part, continues=started, title=log.title, fallback_title=fallback)
+            yield replace(part, continues=started, title=log.title)
             started, told_title = True, log.title
 
     def commit() -> Iterator[Finding]:

@@ -11,7 +11,7 @@ PLAN = "Implement the following plan:\n\n# Plan: Expire old sessions\n\nThey nev
 MEETING = """WEBVTT
 
 00:00:01.000 --> 00:00:03.000
-<v Ana>Morning.
+<v Ana>The coffee machine is broken.
 
 00:00:04.000 --> 00:00:09.000
 <v Raj>The invoices are late again.
@@ -40,6 +40,12 @@ def test_the_first_request_stands_in_however_the_turns_come(store, said, title):
     for turn in chat(*said):
         store.add_turns("one by one", [turn])
     assert titles(store) == [title] * 3
+
+
+def test_a_tools_trace_gives_way_to_the_users_request(store):
+    store.add_turns("a", [{"role": "tool", "content": "Bash ls photos"}])
+    store.add_turns("a", chat(PLAN))
+    assert titles(store) == ["Expire old sessions"]
 
 
 def test_a_callers_title_wins_even_an_empty_one(store):

@@ -12,7 +12,7 @@ def test_a_session_keeps_its_id_project_branch_and_times(tmp_path):
     session = reading.only
     assert (session.id, session.id_is_unique, session.project) == (SESSION, True, "shop")
     assert session.metadata == {"cwd": "/home/ann/shop", "git_branch": "main"}
-    assert (session.title, session.fallback_title) == (None, "Fix the parser")
+    assert session.title is None
     assert reading.times[0] == at("2025-03-14T09:00")
 
 

@@ -100,12 +100,11 @@ def test_what_was_recalled_is_never_imported(tmp_path, agent, escaped):
     assert typed(tmp_path, agent, f"{escaped} Fix it") == ["Fix it"]
 
 
-def test_a_command_that_the_user_ran_in_gemini_is_work_and_no_title(tmp_path):
+def test_a_command_that_the_user_ran_in_gemini_is_work(tmp_path):
     ran = "I ran the following shell command:\n```sh\nls\n```\n\n"
     ran += "This produced the following result:\n```\na.py\n```"
     reading = read(tmp_path, jsonl(*LOGS["gemini"](ran), gemini("user", "v", "Fix it")))
     assert reading.said == [("tool", "run_shell_command ls"), ("user", "Fix it")]
-    assert reading.only.fallback_title == "Fix it"
 
 
 @pytest.mark.parametrize("glued", range(3))

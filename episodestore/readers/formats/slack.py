@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import decoding
-from episodestore.readers.building import opening_words, said
+from episodestore.readers.building import said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
 from episodestore.readers.slack_blocks import words_of
 from episodestore.readers.source import Source
 from episodestore.readers.values import Record, label_of, parse_json, record_of, records_of
+from episodestore.text.describing.asking import stand_in_title
 
 FORMAT = "slack"
 
@@ -53,9 +54,9 @@ def read(source: Source) -> Iterator[Finding]:
                 FORMAT, [], f"{channel.id}-{root}", id_is_unique=True, parent_id=channel.id
             )
         threads[root].messages += messages
-    openings = {message.id: opening_words([message]) for message in channel.messages}
+    roots = {message.id: message for message in channel.messages}
     for root, thread in threads.items():
-        thread.fallback_title = openings.get(root)
+        thread.fallback_title = stand_in_title([roots[root]]) if root in roots else None
     yield from (found for found in (channel, *threads.values()) if found.messages)
 
 
