@@ -12,7 +12,14 @@ from episodestore.readers.archives import Unpacker
 from episodestore.readers.dates import guess_start
 from episodestore.readers.disk import source_on_disk
 from episodestore.readers.failures import as_unreadable
-from episodestore.readers.formats import AGENT_READERS, DATABASE_READERS, JSON_READERS, TEXT_READERS
+from episodestore.readers.formats import (
+    AGENT_READERS,
+    DATABASE_READERS,
+    GROWING_TEXT_READERS,
+    JSON_READERS,
+    TEXT_READERS,
+)
+from episodestore.readers.growing_text import bookmark_name
 from episodestore.readers.interface import (
     Bookmark,
     Finding,
@@ -104,6 +111,9 @@ def _resuming_reader(source: Source) -> Reader | None:
     if source.bookmark is None or not lines.is_valid(source):
         return None
     format = source.bookmark.state.get("format")
+    for text_reader in GROWING_TEXT_READERS:
+        if format == bookmark_name(text_reader.FORMAT):
+            return text_reader if text_reader.resumes(source) else None
     return next((each for each in (*JSON_READERS, *TEXT_READERS) if format == each.FORMAT), None)
 
 

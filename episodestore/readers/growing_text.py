@@ -4,17 +4,23 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
+from typing import Protocol
 
 from episodestore.basics.conversations import Conversation
 from episodestore.readers import decoding, limits
 from episodestore.readers.interface import Finding
 from episodestore.readers.lines import Lines
-from episodestore.readers.source import Source, normal_lines
+from episodestore.readers.source import Reader, Source, normal_lines
 from episodestore.readers.values import Record, list_of, record_of
 
 # The first few turns do not tell one conversation from another that opens alike.
 _FEWEST_SETTLED = 4
 _MOST_EXAMPLES = 500
+
+
+class GrowingReader(Reader, Protocol):
+    def resumes(self, source: Source) -> bool:
+        """Whether what follows the bookmark can be read without what lies before it."""
 
 
 def bookmark_name(format: str) -> str:

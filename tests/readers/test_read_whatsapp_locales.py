@@ -110,3 +110,8 @@ def test_joined_exports_that_overlap_tell_each_message_once(tmp_path):
     lines = ["Ann: Yes", "Bo: No", "Ann: Yes", "Bo: Fine"]
     joined = read(tmp_path, android(*lines[:3]) + android(*lines))
     assert joined.messages == read(tmp_path, android(*lines)).messages
+
+
+def test_a_dash_that_an_editor_curled_begins_no_other_export(tmp_path):
+    text = android(f"Ann: Look:\n{PASTED}", "Bo: Wow").replace(" - ", " – ", 1)
+    assert [name for name, _ in read(tmp_path, text).said] == ["Ann", "Bo"]

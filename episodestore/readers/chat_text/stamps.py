@@ -46,7 +46,8 @@ class Stamp:
         parts = self.parts
         has_words = bool(self.words)
         has_long_year = len(parts["last"]) == 4
-        return parts.re, parts["end"], parts["separator"], has_words, has_long_year
+        frame = parts["bracket"], self.is_android
+        return parts.re, frame, parts["separator"], has_words, has_long_year
 
     @property
     def words(self) -> str:

@@ -35,6 +35,7 @@ from episodestore.readers.formats import (
     whatsapp,
     whisper,
 )
+from episodestore.readers.growing_text import GrowingReader
 from episodestore.readers.source import Reader
 
 # Agents write UTF-8, whatever a crash has left in their logs.
@@ -72,3 +73,4 @@ TEXT_READERS: tuple[Reader, ...] = (
     meeting,
     plain_text,
 )
+GROWING_TEXT_READERS: tuple[GrowingReader, ...] = (whatsapp, plain_text)
