@@ -13,11 +13,11 @@ from episodestore.errors import EpisodeStoreError
 
 # In the order of `--help`.
 COMMANDS = (
-    *("init", "watch", "service", "status", "ingest", "files"),
+    *("init", "watch", "service", "status", "ingest", "files", "reread"),
     *("search", "recent", "sessions", "show", "export", "stats", "sql"),
     *("topics", "timeline", "summarize"),
     *("connect", "mcp", "hook", "context"),
-    *("forget", "erase", "check", "backup", "reindex", "changes", "sync"),
+    *("forget", "erase", "check", "backup", "merge", "reindex", "changes", "sync"),
 )
 
 

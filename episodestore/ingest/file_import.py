@@ -28,6 +28,7 @@ from episodestore.readers.interface import (
     ReadOptions,
     Resumed,
 )
+from episodestore.readers.revisions import REVISION
 from episodestore.records import FileNote
 from episodestore.storage import users
 from episodestore.storage.digests import digest
@@ -68,7 +69,7 @@ class FileImport:
         self._tally = tally
         self._in_short_steps = in_short_steps
         self._conversations: ConversationImport | None = None  # once the user has a key
-        self._state = FileState(source.name)
+        self._state = FileState(source.name, revision=REVISION)
         self._failures: list[str] = []
         self._skips: list[str] = []
         self._has_conversations = False
@@ -116,7 +117,10 @@ class FileImport:
 
     def _recorded_state(self) -> FileState:
         with self._core.reading_as(self._source.user_id) as (db, user_key):
-            return files.get(db, user_key, self._source.name)
+            state = files.get(db, user_key, self._source.name)
+        if not state.format and state.revision < REVISION:  # older readers made nothing of it
+            return FileState(state.path, revision=REVISION)
+        return state
 
     def _read(self, status: os.stat_result, signature: str) -> Iterator[None]:
         source, settings = self._source, self._core.settings

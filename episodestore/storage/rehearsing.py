@@ -1,4 +1,4 @@
-"""A throwaway copy of the file, for a trial."""
+"""A throwaway copy of the file, for a trial or a merge."""
 
 import math
 from collections.abc import Iterator
@@ -23,14 +23,22 @@ class Rehearsal(Database):
         self._changes_kept, self._trim_at = None, math.inf
         self._db = connect("", 0)
         with self.connection() as copy:
-            if not path.exists():
-                schema.migrate(copy)
-                return
+            if path.exists():
+                self._fill(copy)
+            schema.migrate(copy)
+
+    def _fill(self, copy: apsw.Connection) -> None:
+        """The original is not upgraded, nor changed in any way."""
+        # On closing, a writer would fold a WAL into the file, and a reader leave a new one.
+        has_wal = Path(f"{self.path.resolve()}-wal").exists()
+        with (
+            explained_errors(self.path),
+            closing(connect(self.path, self.lock_timeout, read_only=has_wal)) as original,
+        ):
+            schema.version_of(original)  # refuses what is no store
             with (
-                closing(Database(path, lock_timeout)) as original,
-                original.connection() as db,
-                explained_errors(f"the temporary copy of {path}"),
-                copy.backup("main", db, "main") as backup,
+                explained_errors(f"the temporary copy of {self.path}"),
+                copy.backup("main", original, "main") as backup,
             ):
                 backup.step()
 

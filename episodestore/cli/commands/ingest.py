@@ -8,8 +8,9 @@ from typing import cast
 import click
 
 from episodestore.cli.options import Target, json_option, store_options, user_option, yes_option
-from episodestore.cli.output import agrees, counted, echo_json, echo_table, one_line, tell
+from episodestore.cli.output import agrees, counted, one_line, tell
 from episodestore.cli.progress import finish_with_progress, progress
+from episodestore.cli.reports import echo_report, fail_on_errors
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
 from episodestore.ingest import capture, importing, pipe, replacing
@@ -19,8 +20,6 @@ from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
 from episodestore.records import Counts, FileNote, IngestReport
 
-# An export has thousands of pictures, each skipped for the same reason.
-MOST_PATHS_A_REASON = 5
 STDIN = Path("-")
 
 
@@ -63,7 +62,7 @@ def ingest(
             for source in importing.find_sources(core, path, user_id, project, tally)
         ]
         if replace:
-            _fail_on_errors(tally.report())
+            fail_on_errors(tally.report())
             _remove_earlier_import(core, user_id, sources, ask=not (yes or dry_run))
         _read(core, sources, tally)
     if dry_run:
@@ -73,8 +72,8 @@ def ingest(
             pass
         finish_with_progress(target.core)
     report = tally.report()
-    _echo_report(report, as_json)
-    _fail_on_errors(report)
+    echo_report(report, as_json)
+    fail_on_errors(report)
 
 
 def _stream(target: Target, session_id: str, project: str | None, as_json: bool) -> None:
@@ -88,7 +87,7 @@ def _stream(target: Target, session_id: str, project: str | None, as_json: bool)
     turns = pipe.stream(target.core, change, cast(BufferedIOBase, sys.stdin.buffer), refuse)
     grew = bool(turns.added)
     session = Counts(added=int(grew), unchanged=int(not grew and turns.unchanged > 0))
-    _echo_report(IngestReport(Counts(), session, turns, errors, [], []), as_json)
+    echo_report(IngestReport(Counts(), session, turns, errors, [], []), as_json)
     if errors:
         raise EpisodeStoreError(f"{counted(len(errors), 'line')} could not be read")
 
@@ -113,33 +112,3 @@ def _remove_earlier_import(
     if sessions and ask and not agrees(f"Replace {counted(len(sessions), 'session')}?"):
         raise EpisodeStoreError("nothing was replaced; answer y, or pass --yes")
     replacing.remove(core, sessions, sources)
-
-
-def _echo_report(report: IngestReport, as_json: bool) -> None:
-    if as_json:
-        echo_json(report)
-    else:
-        _tell_notes("Note", report.notes)
-        _tell_notes("Skipped", report.skipped)
-        counts = {name: vars(getattr(report, name)) for name in ("files", "conversations", "turns")}
-        echo_table(["", *counts["files"]], [[name, *row.values()] for name, row in counts.items()])
-
-
-def _fail_on_errors(report: IngestReport) -> None:
-    if len(report.errors) == 1:
-        raise EpisodeStoreError(str(report.errors[0]))
-    for error in report.errors:
-        tell(one_line(f"Failed: {error}"))
-    if report.errors:
-        raise EpisodeStoreError(f"{len(report.errors)} files or conversations could not be read")
-
-
-def _tell_notes(label: str, notes: Sequence[FileNote]) -> None:
-    by_reason: dict[str, list[FileNote]] = {}
-    for note in notes:
-        by_reason.setdefault(note.reason, []).append(note)
-    for reason, alike in by_reason.items():
-        for note in alike[:MOST_PATHS_A_REASON]:
-            tell(one_line(f"{label}: {note}"))
-        if more := alike[MOST_PATHS_A_REASON:]:
-            tell(one_line(f"{label}: {counted(len(more), 'more file')}: {reason}"))

@@ -8,10 +8,11 @@ from episodestore.cli.options import Target, json_option, store_options
 from episodestore.cli.output import counted, echo_fields, echo_json, one_line
 from episodestore.config.loading import config_files
 from episodestore.features.inspecting import import_status
+from episodestore.features.rereading import outdated_files
 from episodestore_daemon.claims import running_daemons
 from episodestore_daemon.folders import choose_folders, due_sources
 
-MOST_FAILURES_SHOWN = 10
+MOST_FILES_SHOWN = 10
 
 
 @click.command()
@@ -30,6 +31,7 @@ def status(target: Target, as_json: bool) -> None:
         "pids": sorted({pid for _, pid in daemons}),
         **vars(import_status(core)),
         "waiting_files": sum(1 for _ in due_sources(core, folders)),
+        "outdated_files": [file.name for file in outdated_files(core, None)],
     }
     if as_json:
         echo_json(state)
@@ -41,9 +43,7 @@ def _in_words(state: dict[str, Any], target: Target) -> dict[str, object]:
     last = state["last_ingest"]
     pids = ", ".join(map(str, state["pids"]))
     failures = [one_line(f"{row['path']}: {row['error']}") for row in state["failures"]]
-    if more := failures[MOST_FAILURES_SHOWN:]:
-        failures[MOST_FAILURES_SHOWN:] = [f"and {len(more)} more: see `episode-store files`"]
-    return {
+    fields: dict[str, object] = {
         "File": state["file"],
         "Settings": "\n".join(state["config"]) or "the defaults",
         "Folders": "\n".join(state["folders"]) or "none",
@@ -53,5 +53,15 @@ def _in_words(state: dict[str, Any], target: Target) -> dict[str, object]:
         else "never",
         "Backlog": f"{counted(state['waiting_files'], 'file')} to read, "
         f"{counted(state['waiting_turns'], 'turn')} to embed",
-        "Failures": "\n".join(failures) or "none",
+        "Failures": _first_few(failures) or "none",
     }
+    if outdated := [one_line(path) for path in state["outdated_files"]]:
+        advice = f"`episode-store reread` would read {counted(len(outdated), 'file')} better:"
+        fields["Outdated"] = f"{advice}\n{_first_few(outdated)}"
+    return fields
+
+
+def _first_few(lines: list[str]) -> str:
+    more = lines[MOST_FILES_SHOWN:]
+    rest = [f"and {len(more)} more: see `episode-store files`"] if more else []
+    return "\n".join(lines[:MOST_FILES_SHOWN] + rest)

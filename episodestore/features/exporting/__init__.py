@@ -1,11 +1,14 @@
 """Choose the sessions to export, and read them from one consistent view of the file."""
 
+import json
 from collections.abc import Generator
+from datetime import UTC
 from typing import Self
 
 import apsw
 
 from episodestore.basics import arguments
+from episodestore.basics.conversations import Conversation
 from episodestore.basics.times import now
 from episodestore.config.settings import Settings
 from episodestore.core import Core
@@ -14,7 +17,7 @@ from episodestore.search.options import read_bounds
 from episodestore.storage import lookup, sessions
 from episodestore.storage.queries import selection
 
-__all__ = ["FORMATS", "Choice", "Format", "export"]
+__all__ = ["FORMATS", "Choice", "Format", "as_conversation", "export"]
 
 
 class Choice(selection.Selection):
@@ -38,6 +41,14 @@ def export(
     with core.reading_as(user_id) as (db, user_key):
         keys = selection.session_keys(db, user_key, choice)
         yield from write((_load(db, key) for key in keys), chosen_format, is_raw)
+
+
+def as_conversation(db: apsw.Connection, key: int) -> Conversation:
+    """A session as an import of its JSON export sees it."""
+    from episodestore.readers.formats import own_export  # the readers are slow to import
+
+    (session,) = json.loads("".join(write([_load(db, key)], "json", raw=True)))["sessions"]
+    return own_export.conversation_of(session, UTC)
 
 
 def _load(db: apsw.Connection, key: int) -> WholeSession:

@@ -230,7 +230,7 @@ def _spelled_time(row: Row) -> str:
 
 def _messages(row: Row, time: datetime | None, source: Source) -> list[Message]:
     if is_exported(row):
-        return [replace(verbatim(row, source), timestamp=time)]
+        return [replace(verbatim(row, source.options.zone), timestamp=time)]
     if "content" not in row:
         prompt = said("user", row["prompt"], timestamp=time)
         return prompt + said("assistant", row["response"], timestamp=time)

@@ -1,6 +1,7 @@
 """Our own JSON export, which is restored verbatim."""
 
 from collections.abc import Iterator
+from datetime import tzinfo
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
@@ -38,23 +39,27 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def _convert(session: Record, source: Source) -> Conversation:
+    return conversation_of(session, source.options.zone)
+
+
+def conversation_of(session: Record, zone: tzinfo) -> Conversation:
     if not isinstance(session.get("id"), str):
         raise UnreadableError("it has no id")
     turns = [turn for episode in session["episodes"] for turn in episode["turns"]]
     return Conversation(
         FORMAT,
-        [verbatim(turn, source) for turn in turns],
+        [verbatim(turn, zone) for turn in turns],
         id=session["id"],
         title=label_of(session.get("title")),
         project=label_of(session.get("project")),
         parent_id=label_of(session.get("parent_id")),
-        started_at=moment(session.get("started_at"), source.options.zone),
+        started_at=moment(session.get("started_at"), zone),
         metadata=record_of(session.get("metadata")),
         exported=session,
     )
 
 
-def verbatim(turn: Record, source: Source) -> Message:
+def verbatim(turn: Record, zone: tzinfo) -> Message:
     role = ROLES.get(turn["role"])
     if role is None or not isinstance(turn["content"], str):
         raise UnreadableError("a turn has an unknown role, or no text")
@@ -63,7 +68,7 @@ def verbatim(turn: Record, source: Source) -> Message:
         turn["content"],
         name=label_of(turn.get("name")),
         id=label_of(turn.get("id"), turn.get("message_id")),
-        timestamp=moment(turn.get("timestamp"), source.options.zone),
+        timestamp=moment(turn.get("timestamp"), zone),
         pictures=tuple(
             picture
             for image in records_of(turn.get("images"))

@@ -38,7 +38,7 @@ class _Rows:
         self.count += 1
         key, messages = session_of(row), self.sessions.messages_for(row)
         if is_exported(row):
-            messages.append(verbatim(row, self._source))
+            messages.append(verbatim(row, self._source.options.zone))
             return
         if key not in self._lists:
             self._lists[key] = MessageList(messages, self._source.options)

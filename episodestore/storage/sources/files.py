@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import apsw
 
@@ -19,24 +19,33 @@ class FileState:
     error: str | None = None
     signature: str | None = None
     bookmark: dict[str, Any] | None = None
+    revision: int = 0  # of the readers that first stored anything from it
+
+
+class OlderFile(NamedTuple):
+    user_id: str
+    path: str
+    format: str | None
+    revision: int
 
 
 def get(db: apsw.Connection, user_key: int, path: str) -> FileState:
     row = db.execute(
-        """SELECT status, format, error, signature, bookmark FROM stored_files
+        """SELECT status, format, error, signature, bookmark, revision FROM stored_files
            WHERE user_key = ? AND path = ?""",
         (user_key, path),
     ).get
     if not row:
         return FileState(path)
-    status, file_format, error, signature, bookmark = row
-    return FileState(path, status, file_format, error, signature, json.loads(bookmark))
+    status, file_format, error, signature, bookmark, revision = row
+    return FileState(path, status, file_format, error, signature, json.loads(bookmark), revision)
 
 
 def put(db: apsw.Connection, user_key: int, state: FileState) -> None:
     db.execute(
         """INSERT OR REPLACE INTO stored_files
-           VALUES (:user, :path, :status, :format, :error, :signature, :bookmark, :now)""",
+           VALUES (:user, :path, :status, :format, :error, :signature, :bookmark, :now,
+                   :revision)""",
         vars(state)
         | {"user": user_key, "bookmark": json.dumps(state.bookmark), "now": to_ms(now())},
     )
@@ -61,6 +70,30 @@ def last_done_at(db: apsw.Connection) -> str | None:
     """As the `files` view writes times."""
     at: str | None = db.execute("SELECT max(updated_at) FROM files WHERE status = 'done'").get
     return at
+
+
+def read_before(db: apsw.Connection, revision: int, user_id: str | None) -> list[OlderFile]:
+    rows = db.execute(
+        """SELECT u.id, path, format, revision
+           FROM stored_files JOIN stored_users u ON key = user_key
+           WHERE revision < ? AND u.id = coalesce(?, u.id) ORDER BY 1, 2""",
+        (revision, user_id),
+    )
+    return [OlderFile(*row) for row in rows]
+
+
+def set_revision(db: apsw.Connection, user_key: int, path: str, revision: int) -> None:
+    db.execute(
+        "UPDATE stored_files SET revision = ? WHERE user_key = ? AND path = ?",
+        (revision, user_key, path),
+    )
+
+
+def drop_bookmark(db: apsw.Connection, user_key: int, path: str) -> None:
+    db.execute(
+        "UPDATE stored_files SET bookmark = 'null' WHERE user_key = ? AND path = ?",
+        (user_key, path),
+    )
 
 
 def mark_unread(db: apsw.Connection, user_key: int) -> None:
