@@ -232,3 +232,15 @@ def test_a_colour_is_no_part_of_a_name(tmp_path, layout):
 def test_a_meeting_copied_with_its_code_fence(tmp_path):
     reading = read(tmp_path, "```text\nAnn  0:03\nHi\n\nBo  0:09\nHey\n```\n")
     assert (reading.said, reading.only.title) == ([("Ann", "Hi"), ("Bo", "Hey")], None)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "start\tend\ttext\nn/a\t5000\tHi\n65000\t68000\tHey\n",
+        {"segments": [{"start": None, "text": "Hi", "speaker": "A"}, {"start": 65, "text": "Hey"}]},
+    ],
+)
+def test_one_segment_with_no_start_does_not_spoil_the_others(tmp_path, content):
+    reading = read(tmp_path, content, "2025-03-14.txt")
+    assert reading.times == [at("2025-03-14T00:00"), at("2025-03-14T00:01:05")]

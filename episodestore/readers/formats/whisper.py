@@ -28,8 +28,7 @@ _LONGEST_SEGMENT = 200
 def recognises(source: Source) -> bool:
     if source.json:
         return _path(source) is not None
-    rows = _rows(source.head)[:1]
-    return bool(rows) and all(_NUMBER.fullmatch(rows[0].get(key, "")) for key in ("start", "end"))
+    return any(map(_span, _rows(source.head)))
 
 
 def read(source: Source) -> Iterator[Finding]:
@@ -42,9 +41,9 @@ def read(source: Source) -> Iterator[Finding]:
 
 def _path(source: Source) -> tuple[str, ...] | None:
     for path in _PATHS:
-        for first in source.json.sample(*path)[:1] if source.json else ():
-            is_turn = {"role", "session_id", "conversation_id"} & set(first)
-            if "text" in first and _start(first) is not None and not is_turn:
+        for each in source.json.sample(*path) if source.json else ():
+            is_turn = {"role", "session_id", "conversation_id"} & set(each)
+            if "text" in each and _start(each) is not None and not is_turn:
                 return path
     return None
 
@@ -88,14 +87,20 @@ def _rows(text: str) -> list[dict[str, str]]:
 
 def _table(rows: list[dict[str, str]]) -> list[Utterance]:
     """As in any table, each row is a turn."""
-    spans = [(_number(row.get("start", "")), _number(row.get("end", ""))) for row in rows]
-    in_milliseconds = median(end - start for start, end in spans) > _LONGEST_SEGMENT
+    lengths = [span[1] - span[0] for span in map(_span, rows) if span]
+    in_milliseconds = median(lengths) > _LONGEST_SEGMENT
     unit = timedelta(milliseconds=1) if in_milliseconds else timedelta(seconds=1)
-    return [
-        Utterance(row.get("speaker") or None, start * unit, [row.get("text", "")])
-        for row, (start, _) in zip(rows, spans, strict=True)
-    ]
+    utterances, start = [], 0.0
+    for row in rows:
+        start = span[0] if (span := _span(row)) else start
+        utterances.append(
+            Utterance(row.get("speaker") or None, start * unit, [row.get("text", "")])
+        )
+    return utterances
 
 
-def _number(text: str) -> float:
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else 0
+def _span(row: dict[str, str]) -> list[float]:
+    """Its start and end, if both are numbers."""
+    cells = [row.get(key, "") for key in ("start", "end")]
+    is_sound = all(map(_NUMBER.fullmatch, cells))
+    return [float(cell.replace(",", ".")) for cell in cells] if is_sound else []
