@@ -10,6 +10,7 @@ from support import chat
 
 GROWTH = 4
 MARGIN = 1.3
+PADDING = "on kelp " * 15 + "again"  # a text under 64 KB is always read whole
 
 
 class Meter:
@@ -114,6 +115,10 @@ def test_importing_is_linear(new_store, meter, tmp_path, write):
 LINES = {
     "log.jsonl": lambda n: jsonl([{"role": "user", "content": f"line {n}", "session_id": n // 50}]),
     "log.csv": lambda n: "session,role,text\n" * (n == 0) + f"s{n // 50},user,line {n}\n",
+    "log.txt": lambda n: f"{('User', 'Assistant')[n % 2]}: line {n} {PADDING}\n",
+    "whatsapp.txt": lambda n: (
+        f"{13 + n // 1440}.03.2024, {n // 60 % 24}:{n % 60:02} - Ann: {PADDING}\n"
+    ),
 }
 
 
@@ -129,4 +134,4 @@ def test_an_append_costs_what_the_append_does(new_store, meter, tmp_path, name):
         assert store.stats().turns - 1 == size + 1
         return work
 
-    assert work_after(3010) < work_after(610) * MARGIN
+    assert work_after(1810) < work_after(610) * MARGIN

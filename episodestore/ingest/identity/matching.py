@@ -147,11 +147,10 @@ def _overlap(
     known = KnownSequence(turns, set())
     pairing: Pairing = [None] * len(messages)
     for number, message in enumerate(messages):
-        if is_own and ids.has_unique_id(message):
-            for version in known_turns.versions_of(db, key, message.id or "")[:1]:
-                pairing[number] = index = known.index_of.get(version.position)
-                if index is not None:
-                    known.use(index)
+        if is_own and (index := _with_id_of(db, key, known, message)) is not None:
+            pairing[number] = index
+            known.use(index)
+    with_same_id = len(pairing) - pairing.count(None)
     # A short id may be a row number, which two conversations have alike and a rolling log changes.
     plain = [m if ids.has_unique_id(m) else replace(m, id=None) for m in messages]
     pair_twins(known, plain, pairing, is_own)
@@ -166,11 +165,6 @@ def _overlap(
     pairs = {n: i for n, i in enumerate(pairing) if i is not None}
     if not pairs:
         return None
-    with_same_id = sum(
-        turns[i] in known_turns.versions_of(db, key, message_id)
-        for n, i in pairs.items()
-        if is_own and (message_id := messages[n].id)
-    )
     first, last = min(pairs), max(pairs)
     in_order = [i for i, turn in enumerate(turns) if not turn.is_late]
     placed = [i for i in pairs.values() if not turns[i].is_late] or list(pairs.values())
@@ -193,3 +187,14 @@ def _overlap(
         begin_together=first == 0 and turns_before == 0,
         surplus=abs(len(turns) - len(messages)),
     )
+
+
+def _with_id_of(
+    db: apsw.Connection, key: int, known: KnownSequence, message: Message
+) -> int | None:
+    """A short id counts only together with the words and the time."""
+    for turn in known_turns.versions_of(db, key, message.id) if message.id else ():
+        fits = known.could_be(turn, replace(message, id=None))
+        if ids.has_unique_id(message) or (fits and likeness.is_start_of(turn, message)):
+            return known.index_of.get(turn.position)
+    return None
