@@ -91,6 +91,9 @@ class SearchResult:
     # How many near-duplicates were folded into this result, under `fold_duplicates`.
     duplicates: int = 0
     title: str | None = None  # the session's
+    # The position of the turn that `snippet` is from, and where in `snippet` the query's words are.
+    position: int | None = None
+    highlights: tuple[tuple[int, int], ...] = ()
 
 
 class SearchResults(list[SearchResult]):
@@ -149,7 +152,7 @@ class IngestReport:
 
 @dataclass(frozen=True)
 class Forgotten:
-    """What `forget` removed. `erased` is False while a reader keeps old pages in the WAL."""
+    """What `forget` removed. `erased` is False if the erasure was deferred, or is unfinished."""
 
     sessions: int
     episodes: int

@@ -136,8 +136,7 @@ class UserStore:
     ) -> str:
         """The SQL by which `retrieve` would rank, for a stock shell with sqlite-vec loaded."""
         index = FileIndex(self._core, self._user_id)
-        search = Search(index, self._core.settings, query, recency_weight, top_k, options)
-        return index.script(search.query, search.options)
+        return Search(index, self._core.settings, query, recency_weight, top_k, options).script()
 
     def export(
         self,

@@ -40,7 +40,7 @@ class Expected:
     """The model of one session."""
 
     turns: list[tuple[int, str]] = field(default_factory=list)  # the time and the text
-    title: str | None = None
+    title: object = ...  # the store's choice
 
 
 def mark(user):
@@ -176,6 +176,12 @@ class Tenants(RuleBasedStateMachine):
     @rule(user=users)
     def context(self, user):
         assert_own(user, self.store.for_user(user).context("sourdough bread"))
+
+    @rule(user=users)
+    def explain(self, user):
+        bound = self.store.for_user(user)
+        ids = [row["id"] for row in self.store.sql(bound.explain("sourdough braed", 0))]
+        assert ids == [result.episode.id for result in bound.search("sourdough braed")]
 
     @rule(user=users, pick=picks)
     def related(self, user, pick):

@@ -1,26 +1,34 @@
 """Turn texts into unit vectors, the same text always into the same one."""
 
+import logging
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from episodestore.embedding import vocabulary
 from episodestore.embedding.loading import load_model
 from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vectors import Vector, unit
+from episodestore.embedding.word_vectors import WordVectors
 from episodestore.errors import ModelError
+
+log = logging.getLogger(__name__)
 
 # Spares the tokenizer megabytes of text that no window would reach.
 MOST_CHARACTERS_A_TOKEN = 16
+MOST_WORDS = 30_000
+WORDS_AT_ONCE = 128
 
 
 class Embedder:
     def __init__(self, spec: ModelSpec, cache_dir: Path) -> None:
         self.spec = spec
+        self._cache_dir = cache_dir
         self._model = load_model(spec.model, cache_dir)
         backend: Any = self._model.model
         self._tokenizer = backend.tokenizer
@@ -46,6 +54,27 @@ class Embedder:
         if not np.isfinite(vector).all() or not vector.any():
             raise ModelError(f"the model {self.spec.model} gave a vector with no direction")
         return unit(vector.astype(np.float32))
+
+    @cached_property
+    def word_vectors(self) -> WordVectors:
+        """Made once for each model, which takes some seconds."""
+        path = vocabulary.path_of(self.spec.model, self._cache_dir)
+        if table := WordVectors.read(path):
+            return table
+        log.info("Preparing the vocabulary of %s", self.spec.model)
+        numbered = self._tokenizer.get_vocab()
+        # Tokenizers number their commonest tokens first, and some mark a word's start.
+        tokens = (token.lstrip("▁Ġ").lower() for token in sorted(numbered, key=numbered.get))
+        words = list(dict.fromkeys(word for word in tokens if len(word) > 1 and word.isalpha()))
+        table = WordVectors.made(words[:MOST_WORDS], self._embed_words)
+        table.write(path)
+        return table
+
+    def _embed_words(self, words: Sequence[str]) -> Vector:
+        batches = [words[at : at + WORDS_AT_ONCE] for at in range(0, len(words), WORDS_AT_ONCE)]
+        with ThreadPoolExecutor(_usable_cores()) as pool:
+            embedded = pool.map(lambda batch: list(self._model.embed(batch)), batches)
+            return np.nan_to_num(np.array([row for rows in embedded for row in rows], np.float32))
 
     def _embed_passage(self, passage: tuple[str, int]) -> list[Vector]:
         prefix = self.spec.passage_prefix

@@ -19,7 +19,8 @@ from episodestore.features.exporting.formats import to_json
 from episodestore.qdrant import words
 from episodestore.qdrant.collection import EPISODE, WORDS
 from episodestore.records import Episode, Image, Session, Turn
-from episodestore.search.in_memory import Candidate, Window, read_candidate
+from episodestore.search.in_memory import Candidate, read_candidate
+from episodestore.search.index import Entry, Window
 from episodestore.storage.keyword_index import Document
 
 # A server refuses a request of 32 MB, and one giant episode must not stop a sync for good.
@@ -37,7 +38,7 @@ def to_point(
     """None if the episode is gone."""
     if not (read := read_candidate(db, user_id, episode_id)):
         return None
-    (episode, _, document, windows), session, session_key = read
+    ((episode, _, windows), document), session, session_key = read
     document = Document(*(text[:MOST_CHARACTERS] for text in document))
     payload = _payload(episode, session, session_key)
     payload |= {"store_id": store_id, "context": document.context}
@@ -72,7 +73,7 @@ def to_candidate(payload: Mapping[str, Any]) -> Candidate:
     windows = [
         Window(at, length, base64.b64decode(text)) for at, length, text in payload["windows"]
     ]
-    return Candidate(episode, payload["title"], document, windows)
+    return Candidate(Entry(episode, payload["title"], windows), document)
 
 
 def _labelled(turn: Turn) -> str:

@@ -8,11 +8,12 @@ from episodestore.basics.times import to_ms
 from episodestore.config.settings import Settings
 from episodestore.core.active_model import ActiveModel
 from episodestore.embedding.spec import ModelSpec
+from episodestore.embedding.vocabulary import known_words
 from episodestore.qdrant import collection, filters, points, words
 from episodestore.qdrant.connection import Connection
 from episodestore.qdrant.queries import Queries
 from episodestore.search import in_memory
-from episodestore.search.index import Ranking
+from episodestore.search.index import Shortlist
 from episodestore.search.options import Options
 from episodestore.search.query import Query
 from episodestore.text.periods import Ordinal, Period
@@ -38,7 +39,7 @@ class QdrantIndex:
     def embedder(self) -> "Embedder | None":
         return self._model.load_if_possible(self._spec)
 
-    def rank(self, query: Query, options: Options) -> Ranking:
+    def shortlist(self, query: Query, options: Options) -> Shortlist:
         collection.check(self._connection, self._spec)
         scope = filters.scope_of(self._user_id, options.filters)
         scopes, named = [] if query.is_only_about_time else [scope], []
@@ -54,7 +55,8 @@ class QdrantIndex:
         payloads = sorted(self._queries.fetch(list(ids)).values(), key=lambda each: each["order"])
         counts, total = self._queries.count(query.terms)
         found = in_memory.Found(list(map(points.to_candidate, payloads)), total, counts, named)
-        return in_memory.rank(found, query, options, self._settings.search)
+        known = known_words(self._spec.model, self._settings.embedding.cache_dir)
+        return in_memory.shortlist(found, query, options, self._settings, known)
 
     def _finders(
         self, scope: models.Filter, query: Query, options: Options
@@ -65,9 +67,10 @@ class QdrantIndex:
         requests = []
         if query.vector:
             requests.append(queries.nearest(points.numbers(query.vector.int8()), scope, limit))
-        if worded := words.query_vector(query.terms):
+        if worded := options.mode != "vector" and words.query_vector(query.terms):
             requests.append(queries.best_worded(worded, scope, limit))
-        if options.recency_weight > 0.5:  # a weak new match may now beat the strongest old one
+        # A weak new match may beat the strongest old one, and a named time may lead.
+        if options.recency_weight > 0.5 or query.time:
             requests.append(queries.newest(scope, 3 * limit))
         return requests
 

@@ -1,22 +1,24 @@
 """Search the file: one statement finds the candidates in its two indexes, and scores them."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import apsw
 
 from episodestore.core import Core
-from episodestore.search import weighing
-from episodestore.search.index import Ranking, Scores, Winner
+from episodestore.embedding.vocabulary import known_words
+from episodestore.search.index import Entry, Shortlist, Window
 from episodestore.search.options import Options
 from episodestore.search.planning import plan
 from episodestore.search.query import Query
-from episodestore.search.statement import Statement
-from episodestore.search.weighing import WeighedTerm
+from episodestore.search.shortlisting import Tables
 from episodestore.storage import lookup, users, vector_index
 
 if TYPE_CHECKING:
     from episodestore.embedding.embedder import Embedder
+
+MOST_WINDOWS = 2000
 
 
 class FileIndex:
@@ -31,31 +33,31 @@ class FileIndex:
             spec = self._core.model.spec(db)
         return self._core.model.load_if_possible(spec)  # slow, so outside the transaction
 
-    def rank(self, query: Query, options: Options) -> Ranking:
-        """Only the winners' text is read."""
+    def shortlist(self, query: Query, options: Options) -> Shortlist:
+        settings = self._core.settings
         with self._core.reading_as(self._user_id) as (db, user_key):
-            statement, terms = self._plan(db, user_key, query, options)
-            rows = map(Scores._make, statement.rows(db))
-            return Ranking(terms, [_winner(db, scores) for scores in rows])
-
-    def script(self, query: Query, options: Options) -> str:
-        with self._core.reading_as(self._user_id) as (db, user_key):
-            return self._plan(db, user_key, query, options)[0].script()
-
-    def _plan(
-        self, db: apsw.Connection, user_key: int, query: Query, options: Options
-    ) -> tuple[Statement, list[WeighedTerm]]:
-        if query.vector and query.vector.spec != self._core.model.spec(db):
-            query = replace(query, vector=None)  # the file has just moved to another model
-        counts = {term: weighing.count_holding(db, user_key, term) for term in query.terms}
-        terms = weighing.weigh(counts, users.episode_count(db, user_key))
-        return plan(db, user_key, query, terms, options, self._core.settings.search), terms
+            spec = self._core.model.spec(db)
+            if query.vector and query.vector.spec != spec:  # the file has just changed its model
+                query = replace(query, vector=None, embedder=None)
+            count = users.episode_count(db, user_key)
+            tables = Tables(db, user_key, count, partial(read_entry, db))
+            known = known_words(spec.model, settings.embedding.cache_dir)
+            query, terms = tables.weigh(query, options, known, {})
+            statement = plan(db, user_key, query, terms, options, settings.search)
+            return tables.shortlist(query, terms, statement, options, settings.search)
 
 
-def _winner(db: apsw.Connection, scores: Scores) -> Winner:
-    title = db.execute(
-        """SELECT s.title FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
+def read_entry(db: apsw.Connection, key: int) -> Entry:
+    title, *place = db.execute(
+        """SELECT s.title, e.session_key, e.first_position - 1, e.last_position
+           FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
            WHERE e.key = ?""",
-        (scores.key,),
+        (key,),
     ).get
-    return Winner(scores, lookup.episode(db, scores.key), title)
+    rows = db.execute(
+        """SELECT position, length, vector FROM turn_vectors
+           WHERE session_key = ? AND position BETWEEN ? AND ? ORDER BY position, part LIMIT ?""",
+        (*place, MOST_WINDOWS),
+    )
+    windows = list(map(Window._make, rows))
+    return Entry(lookup.episode(db, key), title, windows)

@@ -11,9 +11,9 @@ LEAST_SHARED = 0.8
 MOST_FETCHED = 1000
 
 
-def fold_best(fetch: Callable[[int], list[SearchResult]], top_k: int) -> list[SearchResult]:
+def fold_best(fetch: Callable[[int], Sequence[SearchResult]], top_k: int) -> list[SearchResult]:
     """`fetch` gives the best so many results. It is asked for more while they fold into too few."""
-    count = 2 * top_k + 5
+    count = top_k + 1
     while True:
         results = fetch(count)
         folded = fold(results)

@@ -1,6 +1,6 @@
 """Score candidates from outside the file with the file's own statement, on a copy in memory."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -8,13 +8,14 @@ from typing import NamedTuple
 import apsw
 
 from episodestore.basics.times import to_ms
-from episodestore.config.settings import SearchSettings
-from episodestore.records import Episode, Session
-from episodestore.search import weighing
-from episodestore.search.index import Ranking, Scores, Winner
+from episodestore.config.settings import Settings
+from episodestore.records import Session
+from episodestore.search.file_index import read_entry
+from episodestore.search.index import Entry, Shortlist
 from episodestore.search.options import Options
 from episodestore.search.planning import plan_for_all
 from episodestore.search.query import Query
+from episodestore.search.shortlisting import Tables
 from episodestore.search.statement import whole
 from episodestore.search.terms import Term
 from episodestore.storage import episodes, keyword_index, keyword_text, lookup, turns, users
@@ -22,22 +23,10 @@ from episodestore.storage.connecting import connect
 from episodestore.storage.keyword_index import Document
 from episodestore.text.words import TOKENIZER
 
-MOST_WINDOWS = 2000
-
-
-class Window(NamedTuple):
-    """One vector of a turn, with the turn's place and length."""
-
-    position: int
-    length: int
-    int8: bytes
-
 
 class Candidate(NamedTuple):
-    episode: Episode
-    title: str | None
+    entry: Entry
     document: Document
-    windows: Sequence[Window]  # from the turn before the episode on
 
 
 class Found(NamedTuple):
@@ -64,49 +53,40 @@ def read_candidate(
     span = episodes.overlapping(db, session_key, first, first)[0]
     if not (own_turns := turns.between(db, session_key, span.first, span.last)):
         return None  # they were deleted by hand
-    rows = db.execute(
-        """SELECT position, length, vector FROM turn_vectors
-           WHERE session_key = ? AND position BETWEEN ? AND ? ORDER BY position, part LIMIT ?""",
-        (session_key, span.first - 1, span.last, MOST_WINDOWS),
-    )
-    windows = list(map(Window._make, rows))
     document = keyword_index.document_of(db, session_key, span, own_turns)
-    session = lookup.session(db, session_key)
-    candidate = Candidate(lookup.episode(db, key), session.title, document, windows)
-    return candidate, session, session_key
+    return Candidate(read_entry(db, key), document), lookup.session(db, session_key), session_key
 
 
-def rank(found: Found, query: Query, options: Options, settings: SearchSettings) -> Ranking:
+def shortlist(
+    found: Found, query: Query, options: Options, settings: Settings, known: Container[str]
+) -> Shortlist:
     by_key = dict(enumerate(found.candidates, 1))
-    with closing(connect(Path(":memory:"), 0)) as db, db:
+    named = [k for k, c in by_key.items() if c.entry.episode.session_id in found.named_sessions]
+    with closing(connect(Path(":memory:"), 0)) as db:
+        db.execute("BEGIN")  # or the keyword index is written out for each row
         tokenizer = " ".join(f"'{word}'" for word in ("porter", *TOKENIZER))
         db.execute(whole("in_memory", tokenizer=tokenizer))
         for key, candidate in by_key.items():
             _insert(db, key, candidate)
-        counts = {
-            term: found.term_counts.get(term) or weighing.count_holding(db, users.NOBODY, term)
-            for term in query.terms
-        }
-        terms = weighing.weigh(counts, found.episode_count)
-        named = [key for key, c in by_key.items() if c.episode.session_id in found.named_sessions]
-        statement = plan_for_all(users.NOBODY, query, terms, options, settings, named)
-        rows = map(Scores._make, statement.rows(db))
-    return Ranking(terms, [Winner(row, *by_key[row.key][:2]) for row in rows])
+        tables = Tables(db, users.NOBODY, found.episode_count, lambda key: by_key[key].entry)
+        query, terms = tables.weigh(query, options, known, found.term_counts)
+        statement = plan_for_all(users.NOBODY, query, terms, options, settings.search, named)
+        return tables.shortlist(query, terms, statement, options, settings.search)
 
 
 def _insert(db: apsw.Connection, key: int, candidate: Candidate) -> None:
     """Each has a session to itself, since those of two files may share an id."""
-    own = candidate.episode.turns
+    own = candidate.entry.episode.turns
     times = [to_ms(turn.timestamp) for turn in own]
     extent = (own[0].position, own[-1].position, min(times), max(times))
     db.execute("INSERT INTO stored_sessions VALUES (?, ?)", (key, users.NOBODY))
     db.execute(
         "INSERT INTO stored_episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (key, users.NOBODY, key, candidate.episode.id, *extent),
+        (key, users.NOBODY, key, candidate.entry.episode.id, *extent),
     )
     db.executemany(
         "INSERT INTO turn_vectors (session_key, part, position, length, vector) VALUES (?,?,?,?,?)",
-        [(key, part, *window) for part, window in enumerate(candidate.windows)],
+        [(key, part, *window) for part, window in enumerate(candidate.entry.windows)],
     )
     db.execute(
         "INSERT INTO episodes_fts (rowid, said, replied, context) VALUES (?, ?, ?, ?)",

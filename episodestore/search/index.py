@@ -1,38 +1,55 @@
 """What a search asks of the place where episodes are kept: the file, or a Qdrant collection."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from episodestore.records import Episode
 from episodestore.search.options import Options
 from episodestore.search.query import Query
+from episodestore.search.statement import Statement
 from episodestore.search.weighing import WeighedTerm
 
 if TYPE_CHECKING:
     from episodestore.embedding.embedder import Embedder
 
 
-class Scores(NamedTuple):
-    """A row of the ranking statement."""
+class Scored(NamedTuple):
+    """A row of `shortlisted`, as `sql/score.sql` defines it."""
 
+    key: int
     id: str
-    score: float
-    relevance: float
+    evidence: float
     vector_score: float
     keyword_score: float
     recency_score: float
-    key: int
-    closest_position: int | None
+    is_match: int
+    leads: int
+    latest_at: int
+    session_key: int
+    first_position: int
 
 
-class Winner(NamedTuple):
-    scores: Scores
+class Window(NamedTuple):
+    """One vector of a turn, with the turn's place and length."""
+
+    position: int
+    length: int
+    int8: bytes
+
+
+class Entry(NamedTuple):
     episode: Episode
     title: str | None
+    windows: Sequence[Window]  # from the turn before the episode on
 
 
-class Ranking(NamedTuple):
+class Shortlist(NamedTuple):
+    query: Query  # with its words corrected
     terms: list[WeighedTerm]
-    winners: list[Winner]
+    statement: Statement  # that defines `shortlisted`
+    rows: list[Scored]
+    entries: list[Entry]
+    read_count: int  # of the first entries, which have a say
 
 
 class Index(Protocol):
@@ -41,5 +58,5 @@ class Index(Protocol):
     def embedder(self) -> "Embedder | None":
         """The model of the episodes' vectors, if there are any and it loads."""
 
-    def rank(self, query: Query, options: Options) -> Ranking:
-        """Find candidates, and have `sql/rank.sql` score them."""
+    def shortlist(self, query: Query, options: Options) -> Shortlist:
+        """Find candidates, and have `sql/score.sql` score them."""

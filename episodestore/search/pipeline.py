@@ -2,16 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from episodestore.basics import arguments
 from episodestore.config.settings import Settings
 from episodestore.records import SearchResult, SearchResults
+from episodestore.search import ranking
 from episodestore.search.folding import fold_best
-from episodestore.search.index import Index, Ranking
+from episodestore.search.index import Index, Shortlist
 from episodestore.search.options import Options
-from episodestore.search.query import read_query
-from episodestore.search.snippets import Highlighter
+from episodestore.search.query import Query, read_query
+
+if TYPE_CHECKING:
+    from episodestore.search.passages import Passages
+
+
+class Outcome(NamedTuple):
+    results: list[SearchResult]
+    shortlist: Shortlist
+    passages: "Passages"
+    read: list[ranking.Read]
 
 
 class Search:
@@ -29,39 +39,62 @@ class Search:
         text = arguments.text(query, "query")
         self._index = index
         self._settings = settings
-        self.options = Options.checked(settings, recency_weight, top_k, options)
-        self.query = read_query(text, self.options, settings, index.embedder)
+        self._options = Options.checked(settings, recency_weight, top_k, options)
+        self._query = read_query(text, self._options, settings, index.embedder)
 
     def results(self) -> SearchResults:
-        top_k = self.options.top_k
-        found = fold_best(self._best, top_k) if self.options.fold_duplicates else self._best(top_k)
-        return SearchResults(found, self.query.notes(self._settings.store.zone))
+        results, shortlist, *_ = self.outcome()
+        return SearchResults(results, shortlist.query.notes(self._settings.store.zone))
 
-    def _best(self, count: int) -> list[SearchResult]:
-        options = replace(self.options, top_k=count)
-        if not options.rerank or self.query.is_only_about_time:
-            return with_passages(self._index.rank(self.query, options))
+    def outcome(self) -> Outcome:
+        """The results, with all the passages of their episodes."""
+        outcomes = []
+
+        def fetch(count: int) -> list[SearchResult]:
+            options = replace(self._options, top_k=count)
+            outcomes.append(best_of(self._index, self._query, options, self._settings))
+            return outcomes[-1].results
+
+        top_k = self._options.top_k
+        results = fold_best(fetch, top_k) if self._options.fold_duplicates else fetch(top_k)
+        return outcomes[-1]._replace(results=results)
+
+    def script(self) -> str:
+        """One statement that gives the same order, with its values written in."""
+        _, shortlist, _, read = best_of(self._index, self._query, self._options, self._settings)
+        return ranking.in_one_statement(shortlist, read, self._options).script()
+
+
+def best_of(index: Index, query: Query, options: Options, settings: Settings) -> Outcome:
+    from episodestore.search.passages import Passages  # it loads numpy
+
+    shortlist = index.shortlist(query, options)
+    passages = Passages(shortlist, settings.search)
+    if options.rerank and not query.is_only_about_time:
         from episodestore.search.reranking import rerank
 
-        wider = max(count, self._settings.search.rerank_candidates)
-        ranking = self._index.rank(self.query, replace(options, top_k=wider, min_score=0))
-        highlighter = Highlighter(ranking.terms)
-        better = rerank(self.query.text, with_passages(ranking), highlighter, self._settings)
-        return [each for each in better if each.relevance >= options.min_score][:count]
-
-
-def with_passages(ranking: Ranking) -> list[SearchResult]:
-    highlighter = Highlighter(ranking.terms)
-    return [
-        SearchResult(
-            score=scores.score,
-            relevance=scores.relevance,
-            episode=episode,
-            snippet=highlighter.snippet(episode, scores.closest_position),
-            vector_score=scores.vector_score,
-            keyword_score=scores.keyword_score,
-            recency_score=scores.recency_score,
-            title=title,
+        rerank(shortlist.query.text, passages, settings)
+    read = []
+    if passages.are_ranked and (options.mode != "vector" or options.rerank):
+        with_a_say = enumerate(shortlist.rows[: shortlist.read_count])
+        read = [ranking.Read(row.key, *passages.verdict_on(number)) for number, row in with_a_say]
+    numbers = {row.key: number for number, row in enumerate(shortlist.rows)}
+    results = []
+    for ranked in ranking.in_order(shortlist, read, options):
+        episode, title, _ = shortlist.entries[numbers[ranked.key]]
+        snippet, position, highlights = passages.snippet_of(numbers[ranked.key])
+        results.append(
+            SearchResult(
+                score=ranked.score,
+                relevance=ranked.relevance,
+                episode=episode,
+                snippet=snippet,
+                vector_score=ranked.vector_score,
+                keyword_score=ranked.keyword_score,
+                recency_score=ranked.recency_score,
+                title=title,
+                position=position,
+                highlights=highlights,
+            )
         )
-        for scores, episode, title in ranking.winners
-    ]
+    return Outcome(results, shortlist, passages, read)

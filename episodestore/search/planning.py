@@ -28,6 +28,7 @@ LONE_VECTOR_WEIGHT = 0.78
 
 # Up to this many episodes, scoring them all is as quick as choosing among them.
 MOST_SCORED_EXACTLY = 1000
+MOST_READ = 30  # episodes whose passages have a say in the order
 NEAREST_COUNT = 60
 WORDED_COUNT = 60
 NEWEST_COUNT = 200
@@ -45,6 +46,7 @@ def plan(
     options: Options,
     settings: SearchSettings,
 ) -> Statement:
+    """The part of a statement that defines `shortlisted`."""
     scope = Scope.of(user_key, options.filters)
     values = _values(user_key, query, terms, options, settings) | scope.values
     named, days_off = None, "days_off_nothing"
@@ -75,6 +77,8 @@ def plan(
     if named and names != ["everything"]:
         for name in _choose_finders(db, named, query, options):
             finders[f"{name}_then"] = named.finder(name, is_exact=is_exact)
+        if "everything_then" not in finders and query.is_broad:
+            finders["newest_then"] = named.finder("newest", is_exact=is_exact)
     return Statement(_ranking(finders, scope, days_off), values)
 
 
@@ -103,7 +107,7 @@ def plan_for_all(
 
 def _ranking(finders: dict[str, str], scope: Scope, days_off: str) -> str:
     return whole(
-        "rank",
+        "score",
         finders="".join(
             f"{n} AS MATERIALIZED (\n{indent(q, '    ')}\n),\n" for n, q in finders.items()
         ),
@@ -135,6 +139,7 @@ def _values(
     options: Options,
     settings: SearchSettings,
 ) -> dict[str, Any]:
+    terms = [each for each in terms if each.episodes]
     first_key, last_key = users.episode_key_range(user_key)
     keyword_weight = settings.keyword_weight / (settings.keyword_weight + settings.vector_weight)
     by_vector_alone = options.mode == "vector"
@@ -156,7 +161,11 @@ def _values(
         "recency_weight": options.recency_weight,
         "now": to_ms(options.now),
         "half_life": float(settings.half_life_days * DAY_MS),
-        "min_score": options.min_score,
+        "names_time": int(bool(query.time)),
+        "is_broad": int(query.is_broad),
+        "shortlist_count": max(
+            options.top_k, MOST_READ, options.rerank * settings.rerank_candidates
+        ),
         "top_k": options.top_k,
     }
 

@@ -1,8 +1,8 @@
 """Read a query: the time that it names, its terms and its vector."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
@@ -46,14 +46,32 @@ class Query:
     terms: list[Term]
     vector: QueryVector | None
     time: TimeReading | None
+    embedder: "Embedder | None" = None
+    # The user's own words that misspelt or cut-off ones were taken for.
+    corrections: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def is_only_about_time(self) -> bool:
         return bool(self.time and self.time.only_time)
 
+    @property
+    def is_broad(self) -> bool:
+        """Whether it names a time, and a subject that any time could have."""
+        return bool(self.time and self.time.is_broad)
+
+    def meaning(self, text: str) -> "Query":
+        """The same query, with the vector of another wording."""
+        if not (embedder := self.embedder):
+            return self
+        return replace(self, vector=QueryVector(embedder.spec, lambda: embedder.embed_query(text)))
+
     def notes(self, zone: tzinfo) -> list[str]:
         """What was read into it, in words."""
-        return [_understood(self.time, zone)] if self.time else []
+        notes = [_understood(self.time, zone)] if self.time else []
+        for typed, meant in self.corrections.items():
+            choices = '" or "'.join(meant)
+            notes.append(f'Took "{typed}" for "{choices}".')
+        return notes
 
 
 def read_query(
@@ -63,11 +81,9 @@ def read_query(
     time = find_time(text, options.now, settings.store.zone, settings.ingest.day_first)
     if not text or (time and time.only_time):
         return Query(text, [], None, time)
-    vector = None
-    if options.mode != "keyword" and (embedder := load_model()):
-        vector = QueryVector(embedder.spec, lambda: embedder.embed_query(text))
-    terms = [] if options.mode == "vector" else terms_of(time.subject if time else text)
-    return Query(text, terms, vector, time)
+    embedder = None if options.mode == "keyword" else load_model()
+    query = Query(text, [], None, time, embedder).meaning(text)
+    return replace(query, terms=terms_of(time.subject if time else text))
 
 
 def _understood(time: TimeReading, zone: tzinfo) -> str:

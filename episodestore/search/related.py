@@ -6,7 +6,7 @@ from episodestore.embedding.vectors import blend
 from episodestore.records import SearchResult
 from episodestore.search.file_index import FileIndex
 from episodestore.search.options import Options
-from episodestore.search.pipeline import with_passages
+from episodestore.search.pipeline import best_of
 from episodestore.search.query import Query, QueryVector
 from episodestore.search.terms import terms_of
 from episodestore.storage import lookup, vector_index
@@ -25,4 +25,4 @@ def related(core: Core, user_id: str, episode_id: object, top_k: object) -> list
     text = " ".join(episode.keywords)
     options = Options.checked(core.settings, 0, top_k, {"exclude_session": episode.session_id})
     query = Query(text, terms_of(text), vector, None)
-    return with_passages(FileIndex(core, user_id).rank(query, options))
+    return best_of(FileIndex(core, user_id), query, options, core.settings).results

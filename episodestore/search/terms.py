@@ -16,6 +16,7 @@ MOST_TERMS = 48
 
 QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|`([^`]+)`|「([^」]+)」')
 UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+STARRED = re.compile(r"([^\W_]{2,})\*[.,;:!?]*")
 CONTRACTION = re.compile(r"(?<=\w)'(?:s|d|m|ll|re|ve)\b", re.IGNORECASE)
 
 # What an exact match of a quotation or an identifier counts for, beside one of its words.
@@ -32,6 +33,7 @@ class Term:
 
     spellings: tuple[Phrase, ...]
     emphasis: float = 1
+    is_start: bool = False  # it was typed with a star, as the start of a word
 
     @property
     def expression(self) -> str:
@@ -91,6 +93,8 @@ def _in_chunk(chunk: str) -> Iterator[Term]:
     for index, piece in enumerate(UNSPACED_RUN.split(SIGNED_NAME.sub(" ", chunk))):
         if index % 2:
             yield from _in_unspaced(tokens(piece))
+        elif starred := STARRED.fullmatch(piece):
+            yield Term(((keyword_text.normalise(starred[1]).lower(),),), is_start=True)
         elif not _is_stop_word(piece):
             yield from _in_spaced(tokens(CONTRACTION.sub("", piece)))
 

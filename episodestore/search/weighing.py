@@ -31,7 +31,7 @@ class WeighedTerm:
 
 
 def weigh(counted: Mapping[Term, int], total: int) -> list[WeighedTerm]:
-    """Given how many of the user's episodes hold each, the terms that occur at all."""
+    """Takes how many of the user's episodes hold each term."""
     terms, counts = list(counted), [min(total, count) for count in counted.values()]
     commonest = _commonest_scored(counts, total)
     weights = [
@@ -43,7 +43,6 @@ def weigh(counted: Mapping[Term, int], total: int) -> list[WeighedTerm]:
     return [
         WeighedTerm(term, count, weight / sum(weights))
         for term, count, weight in zip(terms, counts, weights, strict=True)
-        if count
     ]
 
 

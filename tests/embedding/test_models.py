@@ -50,6 +50,9 @@ def test_a_cross_encoder_reorders_close_results_and_no_others(folder, open_store
     reranked = store.retrieve("baked bread", rerank=True)
     assert sessions_in(reranked) == ["close", "plain", "far"]
     assert all(0 <= result.score <= 1 for result in reranked)
+    newest = store.retrieve("baked bread", recency_weight=1, rerank=True)
+    assert sessions_in(newest) == ["close", "plain"]
+    assert newest[0].score == pytest.approx(newest[0].recency_score ** 0.2)
     assert sessions_in(store.search("baked bread", top_k=1, rerank=True)) == ["close"]
 
 

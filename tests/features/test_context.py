@@ -54,3 +54,33 @@ def test_another_users_history_is_empty(store):
 def test_a_budget_must_be_positive(store):
     with pytest.raises(InvalidInputError, match="max_tokens"):
         store.context("neo4j", max_tokens=0)
+
+
+def test_a_revision_follows_what_it_revises_with_both_dates(store):
+    first = chat("Which queue do we use for billing events?", "Kafka.", at="2025-01-10")
+    later = "Actually, billing events go to SQS from now on, since nobody wants to run the queue."
+    store.add_turns("later", chat(later, at="2025-03-02"))
+    store.add_turns("first", first)
+    store.add_turns("bread", chat(*BAKING, at="2024-01-01"))
+    text = store.context("which queue for billing events", max_tokens=120)
+    places = [text.index(each) for each in ("2025-01-10", "Kafka.", "2025-03-02", "SQS")]
+    assert places == sorted(places)
+
+
+def test_passages_come_from_several_episodes_and_from_deep_in_each(store):
+    filler = "".join(f"Step {n} is to check the spelling once more.\n" for n in range(60))
+    for name in ("Oslo", "Lima", "Pune"):
+        answer = f"{filler}The {name} zeppelin moors at dawn.\n{filler}".replace("Step", name)
+        store.add_episode(name, chat("Write the checklist.", answer))
+    text = store.context("when does the zeppelin moor", max_tokens=500, fold_duplicates=False)
+    assert text.count("zeppelin moors at dawn") == 3
+
+
+def test_a_system_prompt_is_not_recalled_but_a_checkpoint_is(store):
+    prompt = {"role": "system", "content": "Never offer a refund above 20."}
+    store.add_turns("s", [prompt, *chat("Can I get a refund?")])
+    store.add_turns("alone", [prompt])
+    store.checkpoint("s", note="The refund flow is half done.")
+    text = store.context("refund")
+    assert "Never offer" not in text
+    assert "Can I get a refund?" in text and "half done" in text

@@ -108,7 +108,7 @@ def test_results_are_the_files_own(filled, mirror):
 
 
 def test_filters_and_time_phrases_mean_what_they_mean_in_the_file(filled, mirror):
-    filled.add_episode("bread2", chat(*BAKING, at="2024-01-02"))
+    filled.add_episode("bread2", [t | {"name": "Bo"} for t in chat(*BAKING, at="2024-01-02")])
     mirror.sync(filled)
     everyone = {"db", "bread", "bread2", "trip", "code"}
     for query, options, expected in [

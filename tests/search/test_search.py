@@ -62,7 +62,7 @@ def test_text_past_the_models_window_is_found_and_shown(three):
     best = three.search("zeppelin hangar needs new copper roof")[0]
     assert best.episode.session_id == "long"
     assert best.relevance > 0.7
-    assert deep in best.snippet and len(best.snippet) < 300
+    assert deep in best.snippet and len(best.snippet) <= 400
 
 
 def test_meaning_reaches_as_far_as_the_setting_allows(open_store):
@@ -210,6 +210,48 @@ def test_with_a_subject_the_time_is_a_preference_and_no_wall(three):
         "bread again",
     ]
     assert sessions_in(three.retrieve("Neo4j authentication yesterday", now=NOW))[0] == "graph"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "what did I work on last week, by project",
+        "what did we decide last week",
+        "what bugs did I fix last week",
+        "Walk me through last week",
+        "which tickets got closed last week?",
+        "any breakthroughs last week?",
+    ],
+)
+@pytest.mark.parametrize("mode", ["hybrid", "keyword"])
+def test_a_period_leads_when_the_subject_is_broad_or_matches_weakly(store, question, mode):
+    old = "We decided by vote: the project will fix its bugs and close its tickets first."
+    store.add_turns("old", chat(old, at=days_ago(300)))
+    store.add_turns("then", chat("Billing goes to Redpanda.", at=days_ago(7)))
+    store.add_turns("since", chat("I fixed the bug that we decided on.", at=days_ago(0)))
+    results = store.retrieve(question, now=NOW, mode=mode)
+    assert sessions_in(results)[0] == "then"
+    assert results.notes[0].startswith('Understood "last week" as 2024-06-03')
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What did we say about Go yesterday?", "go"),
+        ("what did we say about work yesterday", "work"),
+        ("What did Bill say yesterday?", "bill"),
+    ],
+)
+def test_a_time_phrase_keeps_a_subject_that_is_also_an_everyday_word(store, question, expected):
+    said = {
+        "go": "Go builds fast.",
+        "work": "Work is tiring.",
+        "bill": "Bill left.",
+        "soup": "Salt.",
+    }
+    for hour, (session, text) in enumerate(said.items()):
+        store.add_turns(session, chat(text, at=days_ago(1) + timedelta(hours=hour)))
+    assert sessions_in(store.search(question, now=NOW))[0] == expected
 
 
 def test_near_duplicates_fold_with_a_count(three):

@@ -3,10 +3,12 @@
 import json
 import lzma
 import re
+import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from episodestore import EpisodeStore
@@ -24,6 +26,7 @@ class Question:
     sessions: set[str]  # that hold the evidence
     turns: set[Place]
     kind: str = ""
+    answers: tuple[str, ...] = ()  # literal spans, any of which shows the answer
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,13 @@ class History:
     user_id: str
     sessions: dict[str, list[Turn]]
     questions: list[Question]
+    archive: Path | None = None  # of agents' logs
 
     def add_to(self, store: EpisodeStore) -> None:
+        if self.archive:
+            with TemporaryDirectory() as folder, tarfile.open(self.archive) as logs:
+                logs.extractall(folder, filter="data")
+                store.ingest(folder, user_id=self.user_id)
         for session_id, turns in self.sessions.items():
             store.add_turns(session_id, turns, user_id=self.user_id)
 
@@ -68,7 +76,7 @@ def longmemeval(data: Path) -> Iterator[History]:
     for sample in samples:
         if sample["question_id"].endswith("_abs"):
             continue
-        sessions, holders = {}, set()
+        sessions, holders, turns = {}, set(), set()
         haystack = (sample[f"haystack_{part}"] for part in ("session_ids", "dates", "sessions"))
         for index, (label, date, lines) in enumerate(zip(*haystack, strict=True)):
             at = _utc(date, spelling)
@@ -78,9 +86,12 @@ def longmemeval(data: Path) -> Iterator[History]:
             ]
             if label in sample["answer_session_ids"]:
                 holders.add(f"s{index}")
+                turns |= {
+                    (f"s{index}", i) for i, line in enumerate(lines) if line.get("has_answer")
+                }
         now = _utc(sample["question_date"], spelling)
         yield History(
-            sample["question_id"], sessions, [Question(sample["question"], now, holders, set())]
+            sample["question_id"], sessions, [Question(sample["question"], now, holders, turns)]
         )
 
 
@@ -106,15 +117,52 @@ def temporal(data: Path) -> Iterator[History]:
         yield History(file.stem, sessions, questions)
 
 
+def answers(data: Path) -> Iterator[History]:
+    folder = data / "answers"
+    at, now = datetime(2025, 12, 1, tzinfo=UTC), datetime(2026, 3, 1, tzinfo=UTC)
+    sessions = {
+        chat["id"]: [line | {"timestamp": at} for line in chat["messages"]]
+        for chat in _json_lines(folder / "chats.jsonl")
+    }
+    questions = [
+        Question(q["question"], now, {q["session_id"]}, set(), q["kind"], tuple(q["answers"]))
+        for q in _json_lines(folder / "questions.jsonl")
+    ]
+    yield History("answers", sessions, questions, folder / "agent-logs.tar.xz")
+
+
+def beam(data: Path) -> Iterator[History]:
+    for chat in _json_lines(data / "beam_dev.jsonl.xz"):
+        sessions, places = {}, {}
+        for number, session in enumerate(chat["sessions"]):
+            name, at = f"s{number}", _utc(session["date"], "%B-%d-%Y")
+            sessions[name] = [
+                {"role": line["role"], "content": line["content"], "timestamp": at}
+                for line in session["messages"]
+            ]
+            places |= {line["id"]: (name, i) for i, line in enumerate(session["messages"])}
+        now = _last_time(sessions) + timedelta(days=1)
+        questions = [
+            Question(q["question"], now, {name for name, _ in turns}, turns, q["kind"])
+            for q in chat["questions"]
+            if (turns := {places[each] for each in q["evidence"] if each in places})
+        ]
+        yield History(f"beam-{chat['chat']}", sessions, questions)
+
+
 def scale_sessions(data: Path) -> Iterator[tuple[str, list[Turn]]]:
     for part in sorted((data / "scale").glob("part-*.jsonl.xz")):
-        with lzma.open(part) as file:
-            for session in map(json.loads, file):
-                yield session["id"], session["messages"]
+        for session in _json_lines(part):
+            yield session["id"], session["messages"]
 
 
 def scale_queries(data: Path) -> list[str]:
     return (data / "scale" / "queries.txt").read_text(encoding="utf-8").splitlines()
+
+
+def _json_lines(path: Path) -> Iterator[Any]:
+    with lzma.open(path) if path.suffix == ".xz" else path.open("rb") as file:
+        yield from map(json.loads, file)
 
 
 def _spoken(line: dict[str, Any], at: datetime) -> Turn:

@@ -21,7 +21,10 @@ WAYS: dict[str, dict[str, Any]] = {
     "vectors alone": {"mode": "vector"},
     "retrieve": {"recency_weight": None},
 }
+WITH_CONTEXT = ("answers, search", "locomo, search")
 SETS = {
+    "answers": datasets.answers,
+    "beam": datasets.beam,
     "locomo": datasets.locomo,
     "longmemeval": datasets.longmemeval,
     "temporal": datasets.temporal,
@@ -43,12 +46,12 @@ def recall(
     ways: Sequence[str],
     rerank: str | None,
 ) -> None:
-    """Recall on LoCoMo and LongMemEval, and on questions about the calendar."""
+    """Whether search shows the answer, its recall on public sets, and calendar questions."""
     chosen = {way: WAYS[way] for way in ways}
     if rerank:
         chosen = {"search": {}, "reranked": {"rerank": True}}
     for name in sets:
-        with _filled(data, cache, name, rerank) as (store, histories):
+        with filled(data, cache, name, rerank) as (store, histories):
             if name == "locomo":
                 histories = [replace(h, questions=h.questions[::every]) for h in histories]
             if name != "temporal":
@@ -59,8 +62,8 @@ def recall(
 
 
 @contextmanager
-def _filled(
-    data: Path, cache: Path, name: str, rerank: str | None
+def filled(
+    data: Path, cache: Path, name: str, rerank: str | None = None
 ) -> Iterator[tuple[EpisodeStore, list[History]]]:
     load: Callable[[Path], Iterator[History]] = SETS[name]
     histories = list(load(data))
@@ -73,18 +76,27 @@ def _filled(
 def _retrieval(
     label: str, store: EpisodeStore, histories: Sequence[History], options: dict[str, Any]
 ) -> None:
+    top_k, scored, seconds = 50, [], 0.0
+    if label.startswith("answers"):
+        top_k, options = 5, {"recency_weight": None} | options
     ask = store.retrieve if "recency_weight" in options else store.search
-    start = time.perf_counter()
-    scored = [
-        (each.user_id, scoring.score(q, ask(q.text, each.user_id, top_k=50, now=q.now, **options)))
-        for each in histories
-        for q in each.questions
-    ]
-    cost = {"ms": 1000 * (time.perf_counter() - start) / len(scored)}
-    report(label, scoring.mean(scores for _, scores in scored) | cost)
+    for history in histories:
+        for question in history.questions:
+            asked = {"query": question.text, "user_id": history.user_id, "now": question.now}
+            start = time.perf_counter()
+            scores = scoring.score(question, ask(**asked, top_k=top_k, **options))
+            seconds += time.perf_counter() - start
+            if label in WITH_CONTEXT:
+                scores |= scoring.score_context(question, history, store.context(**asked))
+            scored.append((history.user_id, question.kind, scores))
+    cost = {"ms": 1000 * seconds / len(scored)}
+    report(label, scoring.mean(scores for *_, scores in scored) | cost)
     if label.startswith("locomo"):
-        held_out = (scores for user_id, scores in scored if user_id not in LOCOMO_TUNING)
+        held_out = (scores for user_id, _, scores in scored if user_id not in LOCOMO_TUNING)
         report("  the seven not tuned on", scoring.mean(held_out))
+    if label.startswith("answers"):
+        for kind in dict.fromkeys(kind for _, kind, _ in scored):
+            report(f"  {kind}", scoring.mean(scores for _, its, scores in scored if its == kind))
 
 
 def _calendar(store: EpisodeStore, histories: Sequence[History]) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from benchmarks.datasets import Question
+from benchmarks.datasets import History, Place, Question
 from episodestore import SearchResult
 
 WORD_BUDGET = 1000
+SHOWN_CHARACTERS = 400
+OPENING_CHARACTERS = 50
 
 Scores = dict[str, float]
 
@@ -22,11 +24,28 @@ def score(question: Question, results: Sequence[SearchResult]) -> Scores:
     }
     if question.turns:
         scores["evidence@1000"] = _evidence_share(question, results)
+        scores["episode@1"] = float(bool(question.turns & _places(results[:1])))
+        scores["turns@5"] = len(question.turns & _places(results[:5])) / len(question.turns)
+    if question.answers:
+        shown = [holds_answer(question, result.snippet[:SHOWN_CHARACTERS]) for result in results]
+        scores |= {"shown@1": float(any(shown[:1])), "shown@5": float(any(shown[:5]))}
     return scores
 
 
+def score_context(question: Question, history: History, context: str) -> Scores:
+    if question.answers:
+        return {"context@1000": float(holds_answer(question, context))}
+    texts = [history.sessions[name][position]["content"] for name, position in question.turns]
+    found = [_spaced(text)[:OPENING_CHARACTERS] in _spaced(context) for text in texts]
+    return {"context@1000": fmean(found)} if found else {}
+
+
+def holds_answer(question: Question, text: str) -> bool:
+    return any(_spaced(answer) in _spaced(text) for answer in question.answers)
+
+
 def score_turns(question: Question, results: Sequence[SearchResult]) -> Scores:
-    returned = {(r.episode.session_id, turn.position) for r in results for turn in r.episode.turns}
+    returned = _places(results)
     right = len(returned & question.turns)
     return {"recall": right / len(question.turns), "precision": right / max(1, len(returned))}
 
@@ -35,6 +54,14 @@ def mean(all_scores: Iterable[Scores]) -> Scores:
     rows = list(all_scores)
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: fmean(row[name] for row in rows if name in row) for name in names}
+
+
+def _places(results: Sequence[SearchResult]) -> set[Place]:
+    return {(r.episode.session_id, turn.position) for r in results for turn in r.episode.turns}
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _evidence_share(question: Question, results: Sequence[SearchResult]) -> float:

@@ -8,29 +8,63 @@ from episodestore.agents.mcp.answers import Item, Listing, Page, Statistics
 from episodestore.basics import arguments
 from episodestore.basics.times import day
 from episodestore.core import Core
-from episodestore.features.quoting import label, passage, spoken
-from episodestore.records import Episode, Stats
+from episodestore.features.packing import pack
+from episodestore.features.quoting import CUT, label, opening, spoken
+from episodestore.records import Episode, SearchResult, Stats, Turn
+from episodestore.search.passages.layout import is_instruction
+from episodestore.search.pipeline import Outcome
 from episodestore.storage import lookup
 from episodestore.storage.episodes import siblings_of
 
 # Each result is cut shorter before any is left out.
 WIDTHS = (1200, 800, 550, 400, 280, 180, 120)
+OPENING_TURNS = 20
 PAGE_CHARACTERS = 3300
 MOST_PROJECTS = 200
 
-# An episode, its score, and the words in it that matched.
-Found = tuple[Episode, float | None, str]
+ITEM_CHARACTERS = 170  # its id, date and topic, in a text that holds them once
+ROOM = 3600
+LEAD = 30
 
 
-def listing(found: Sequence[Found], zone: tzinfo) -> Listing:
+def found(outcome: Outcome, zone: tzinfo) -> Listing:
+    """Each result's best passage, and then the best of all the others that fit."""
+    room = ROOM
+    while room >= len(outcome.results) * (ITEM_CHARACTERS + WIDTHS[3]):
+        blocks = pack(outcome, room, lambda b: ITEM_CHARACTERS + len(b.text), every_result=True)
+        items = [_item(b.result.episode, b.result.score, b.text, zone) for b in blocks]
+        if (answer := Listing(results=items, left_out=0)).fits():
+            return answer
+        room = room * 4 // 5  # escapes and long names took more than was reckoned
+    shown = (each for each in outcome.results if not is_instruction(_turn_of(each)))
+    return _shortened([(r.episode, r.score, _from_its_match(r)) for r in shown], zone)
+
+
+def openings(episodes: Sequence[Episode], zone: tzinfo) -> Listing:
+    texts = ("\n".join(map(spoken, episode.turns[:OPENING_TURNS])) for episode in episodes)
+    return _shortened([(e, None, text) for e, text in zip(episodes, texts, strict=True)], zone)
+
+
+def _shortened(shown: Sequence[tuple[Episode, float | None, str]], zone: tzinfo) -> Listing:
     for width in WIDTHS:
-        answer = Listing(results=[_item(each, width, zone) for each in found], left_out=0)
-        if answer.fits():
+        items = [_item(each, score, opening(text, width), zone) for each, score, text in shown]
+        if (answer := Listing(results=items, left_out=0)).fits():
             break
     while not answer.fits():
         answer.results.pop()
         answer.left_out += 1
     return answer
+
+
+def _turn_of(result: SearchResult) -> Turn:
+    turns = result.episode.turns
+    return next((turn for turn in turns if turn.position == result.position), turns[0])
+
+
+def _from_its_match(result: SearchResult) -> str:
+    first = result.highlights[0][0] if result.highlights else 0
+    start = result.snippet.rfind(" ", 0, max(0, first - LEAD)) + 1
+    return spoken(_turn_of(result), CUT * bool(start) + result.snippet[start:])
 
 
 def statistics(stats: Stats) -> Statistics:
@@ -74,15 +108,14 @@ def page_of(core: Core, user_id: str, episode_id: str, neighbours: int, number: 
     )
 
 
-def _item(found: Found, width: int, zone: tzinfo) -> Item:
-    episode, score, snippet = found
+def _item(episode: Episode, score: float | None, content: str, zone: tzinfo) -> Item:
     return Item(
         id=episode.id,
         score=score and round(score, 3),
         date=day(episode.created_at, zone),
         project=episode.project and label(episode.project),
         topic=label(episode.topic),
-        content="\n".join(passage(episode.turns, snippet, width).values()),
+        content=content,
     )
 
 

@@ -1,7 +1,6 @@
 """The tools as a model sees them. Their docstrings are its manual."""
 
 import inspect
-from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -17,8 +16,8 @@ from episodestore.agents.mcp.storing import Storing
 from episodestore.config.settings import APP_NAME
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
-from episodestore.features.quoting import excerpt
-from episodestore.search.folding import fold
+from episodestore.features.quoting import opening
+from episodestore.search import FileIndex, Search
 from episodestore.user_store import UserStore
 
 INSTRUCTIONS = (
@@ -95,20 +94,16 @@ class Tools:
         """
         if not query.strip():
             raise ToolError("query is empty: say what to look for, or call list_recent_episodes")
-        search = partial(
-            self._caught_up_store().search,
+        options = {"project": project or None, "since": since or None, "until": until or None}
+        search = Search(
+            FileIndex(self._core, self._caught_up_store().user_id),
+            self._core.settings,
             query,
+            0,
             min(limit, MOST_RESULTS),
-            min_score=min_score,
-            project=project or None,
-            since=since or None,
-            until=until or None,
+            {**options, "min_score": min_score, "fold_duplicates": True},
         )
-        results = search()
-        if len(fold(results)) < len(results):  # folding reads three times as many, so not at first
-            results = search(fold_duplicates=True)
-        found = [(result.episode, result.score, result.snippet) for result in results]
-        return recalling.listing(found, self._zone).as_result()
+        return recalling.found(search.outcome(), self._zone).as_result()
 
     def read_episode(
         self,
@@ -126,7 +121,7 @@ class Tools:
     def list_recent_episodes(self, limit: Limit = 10) -> Annotated[CallToolResult, Listing]:
         """List the latest episodes, the newest first, each with its opening."""
         episodes = self._caught_up_store().get_recent(min(limit, MOST_RESULTS))
-        return recalling.listing([(each, None, "") for each in episodes], self._zone).as_result()
+        return recalling.openings(episodes, self._zone).as_result()
 
     def _caught_up_store(self) -> UserStore:
         self._background.caught_up.wait(CATCHING_UP_SECONDS)  # only just after the start
@@ -150,7 +145,7 @@ class Server(MCPServer):
             if isinstance(cause, NotFoundError):
                 raise ToolError(f"{cause}: take an id from search_conversations") from None
             if isinstance(cause, EpisodeStoreError) or len(str(error)) > LONGEST_ERROR:
-                raise ToolError(excerpt(str(cause or error), 0, LONGEST_ERROR)) from None
+                raise ToolError(opening(str(cause or error), LONGEST_ERROR)) from None
             raise
 
 

@@ -1,17 +1,19 @@
 import json
+from itertools import pairwise
+from textwrap import indent
 from typing import Any, get_args
 
 import click
 
 from episodestore.basics.times import day
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
-from episodestore.cli.output import counted, echo, echo_json, one_line, tell
+from episodestore.cli.output import counted, echo, echo_json, one_line, printable, tell
 from episodestore.records import SearchResult, Sentiment
 from episodestore.search.options import Mode
+from episodestore.search.ranking import GOOD_RELEVANCE
 from episodestore_daemon.standing_in import catch_up_briefly
 
 FRACTION = click.FloatRange(0, 1)
-GOOD_RELEVANCE = 0.5
 
 
 def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -91,10 +93,14 @@ def search(
         tell("Nothing matches well. These are the nearest:")
     if as_json:
         echo_json(results)
-    elif results:
-        echo(f"Found {counted(len(results), 'relevant episode')}:")
-        for number, result in enumerate(results, 1):
-            _echo_result(target, number, result)
+        return
+    good = [n for n, result in enumerate(results, 1) if result.relevance >= GOOD_RELEVANCE]
+    if good:
+        echo(f"Found {counted(len(good), 'relevant episode')}:")
+    for number, result in enumerate(results, 1):
+        if good and number == good[-1] + 1:
+            echo("\nWeaker matches:")
+        _echo_result(target, number, result)
 
 
 def _echo_result(target: Target, number: int, result: SearchResult) -> None:
@@ -105,5 +111,15 @@ def _echo_result(target: Target, number: int, result: SearchResult) -> None:
     about += [f"project {episode.project}"] if episode.project else []
     about += [f"and {counted(result.duplicates, 'duplicate')}"] if result.duplicates else []
     echo(f"\n{number}. [{result.score:.2f}] Session {one_line(episode.session_id)} ({date})")
-    for line in (f"Topic: {episode.topic}", f'"{result.snippet}"', " | ".join(about)):
-        echo(f"   {one_line(line)}")
+    echo(f"   Topic: {one_line(episode.topic)}")
+    click.echo(indent(_highlighted(result), "   "))
+    echo(f"   {one_line(' | '.join(about))}")
+
+
+def _highlighted(result: SearchResult) -> str:
+    """Prose goes between quotes. Several lines go behind a bar, so that none passes for ours."""
+    edges = [0, *(edge for span in result.highlights for edge in span), len(result.snippet)]
+    parts = [printable(result.snippet[start:end]) for start, end in pairwise(edges)]
+    parts[1::2] = [click.style(word, bold=True, fg="yellow") for word in parts[1::2]]
+    lines = [line for line in "".join(parts).splitlines() if line.strip()]
+    return f'"{lines[0]}"' if len(lines) == 1 else "\n".join(f"│ {line}" for line in lines)

@@ -31,7 +31,8 @@ class OlderFile(NamedTuple):
 
 def get(db: apsw.Connection, user_key: int, path: str) -> FileState:
     row = db.execute(
-        """SELECT status, format, error, signature, bookmark, revision FROM stored_files
+        """SELECT status, format, error, signature, bookmark, coalesce(revision, 1)
+           FROM stored_files LEFT JOIN file_revisions USING (user_key, path)
            WHERE user_key = ? AND path = ?""",
         (user_key, path),
     ).get
@@ -44,11 +45,11 @@ def get(db: apsw.Connection, user_key: int, path: str) -> FileState:
 def put(db: apsw.Connection, user_key: int, state: FileState) -> None:
     db.execute(
         """INSERT OR REPLACE INTO stored_files
-           VALUES (:user, :path, :status, :format, :error, :signature, :bookmark, :now,
-                   :revision)""",
+           VALUES (:user, :path, :status, :format, :error, :signature, :bookmark, :now)""",
         vars(state)
         | {"user": user_key, "bookmark": json.dumps(state.bookmark), "now": to_ms(now())},
     )
+    set_revision(db, user_key, state.path, state.revision)
 
 
 def listed(db: apsw.Connection, user_key: int | None, status: str | None) -> list[dict[str, Any]]:
@@ -74,9 +75,10 @@ def last_done_at(db: apsw.Connection) -> str | None:
 
 def read_before(db: apsw.Connection, revision: int, user_id: str | None) -> list[OlderFile]:
     rows = db.execute(
-        """SELECT u.id, path, format, revision
-           FROM stored_files JOIN stored_users u ON key = user_key
-           WHERE revision < ? AND u.id = coalesce(?, u.id) ORDER BY 1, 2""",
+        """SELECT u.id, path, format, coalesce(revision, 1) AS its_revision
+           FROM stored_files LEFT JOIN file_revisions USING (user_key, path)
+           JOIN stored_users u ON key = user_key
+           WHERE its_revision < ? AND u.id = coalesce(?, u.id) ORDER BY 1, 2""",
         (revision, user_id),
     )
     return [OlderFile(*row) for row in rows]
@@ -84,7 +86,8 @@ def read_before(db: apsw.Connection, revision: int, user_id: str | None) -> list
 
 def set_revision(db: apsw.Connection, user_key: int, path: str, revision: int) -> None:
     db.execute(
-        "UPDATE stored_files SET revision = ? WHERE user_key = ? AND path = ?",
+        """INSERT OR REPLACE INTO file_revisions
+           SELECT user_key, path, ? FROM stored_files WHERE user_key = ? AND path = ?""",
         (revision, user_key, path),
     )
 

@@ -31,3 +31,4 @@ class TimeReading:
     phrase: str  # the words understood, as they were written
     subject: str  # the query without them
     only_time: bool  # the subject is a mere frame, such as "what did we discuss"
+    is_broad: bool = False  # the subject fits any time, as "what did we decide" does

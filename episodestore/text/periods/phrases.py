@@ -13,6 +13,7 @@ from episodestore.text.periods.tokens import Words
 from episodestore.text.periods.vocabulary import (
     MONTHS,
     WEEKDAYS,
+    is_broad,
     is_frame,
     may_name_a_time,
 )
@@ -50,7 +51,8 @@ def best_reading(query: str, now: datetime, day_first: bool | None) -> TimeReadi
         return None
     start = _with_preposition(words, best.start)
     subject = words.without(start, best.stop)
-    return TimeReading(best.when, words.written(best.start, best.stop), subject, is_frame(subject))
+    phrase = words.written(best.start, best.stop)
+    return TimeReading(best.when, phrase, subject, is_frame(subject), is_broad(subject))
 
 
 def whole_period(text: str, now: datetime, day_first: bool | None) -> Period | None:

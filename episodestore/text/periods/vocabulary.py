@@ -1,8 +1,11 @@
 """The English that the grammar knows."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
-from episodestore.text.words import word_set
+from episodestore.text.words import EMPTY_WORDS, STOP_WORDS, stem, word_set
 
 
 def _numbered(text: str, start: int, step: int = 1) -> dict[str, int]:
@@ -77,11 +80,51 @@ FRAME_WORDS = word_set(
     discuss discussed discussing talk talked talking chat chatted chatting speak spoke spoken
     speaking converse conversed say said saying mention mentioned ask asked asking cover covered
     covering go went gone going through come came happen happened happening work worked working
-    earlier message messages episode episodes exchange exchanges
+    earlier message messages episode episodes exchange exchanges walk run take rewind refresh memory
     """
 ) | {noun + plural for noun in SESSION_NOUNS for plural in ("", "s")}
 
 
+# Kinds of work and of outcome, which any week has, whatever it was about.
+KINDS_OF_THING = word_set(
+    """
+    accomplish achieve action activity add agree answer block blocker break broke broken bug build
+    built change choice choose chose close code commit complete conclude conclusion deal dealt debug
+    decide decision deliver error explore fail failure feature figure finish fix focus goal group
+    handle hit implement improve incident investigate issue item learn learnt leave left lesson
+    merge mistake news note open outcome pending plan pr problem progress project promise repo
+    repository report request research resolve result settle ship solve spend spent standup status
+    step struggle stuck task team ticket todo touch unfinished update win write wrong wrote
+    """
+)
+# These say nothing of a subject even after "about".
+PLACEHOLDERS = STOP_WORDS | word_set("thing things stuff topic topics exactly earlier please back")
+# `+` and `#` count as letters, or "A+" would be an article.
+WORD = re.compile(r"[\w+#]+|[.?!:]")
+
+
 def is_frame(text: str) -> bool:
-    # `+` and `#` count as letters, or "A+" would be an article.
-    return all(word in FRAME_WORDS for word in re.findall(r"[\w+#]+", text.lower()))
+    return all(not is_named and word in FRAME_WORDS for word, is_named in _words_of(text))
+
+
+def is_broad(text: str) -> bool:
+    return all(
+        not is_named and (word in FRAME_WORDS or word in EMPTY_WORDS or stem(word) in _kinds())
+        for word, is_named in _words_of(text)
+    )
+
+
+@cache
+def _kinds() -> frozenset[str]:
+    return frozenset(map(stem, KINDS_OF_THING))
+
+
+def _words_of(text: str) -> Iterator[tuple[str, bool]]:
+    """Each in lower case, and whether its place or its capital shows that it names a subject."""
+    has_plain_case = not text.istitle() and not text.isupper()
+    for before, written in pairwise([".", *WORD.findall(text)]):
+        word = written.lower()
+        if word not in ".?!:":
+            is_name = has_plain_case and written.istitle() and before not in ".?!:"
+            is_marked = is_name or before.lower() in ("about", "regarding")
+            yield word, is_marked and word not in PLACEHOLDERS and word not in SESSION_NOUNS

@@ -1,2 +1,13 @@
--- The oldest revision of the readers that stored anything from the file: see readers/revisions.py.
-ALTER TABLE stored_files ADD COLUMN revision INTEGER NOT NULL DEFAULT 1;
+-- The oldest revision of the readers that stored anything from a file: see readers/revisions.py.
+-- A file with no row was read by revision 1. As a column of stored_files, it would fail the first
+-- release's writes before they reach the message that says to restart.
+CREATE TABLE file_revisions (
+    user_key INTEGER NOT NULL,
+    path     TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (user_key, path)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER drop_file_revision AFTER DELETE ON stored_files BEGIN
+    DELETE FROM file_revisions WHERE user_key = old.user_key AND path = old.path;
+END;
