@@ -96,13 +96,16 @@ def _fit_column(examples: dict[str, list[Example]], column: int) -> dict[str, fl
     table, is_right, say = np.vstack(rows), np.concatenate(right), np.array(says)
     starts, group = np.cumsum(sizes) - sizes, np.repeat(range(len(sizes)), sizes)
 
+    # The shortlist's own score sums up much, so holding it back would cost on sets left out.
+    penalty = np.array([PENALTY / (25 if name == "evidence" else 1) for name in names])
+
     def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
         odds = (table @ guess.astype(np.float32)).astype(float)
         chances = np.exp(odds - np.maximum.reduceat(odds, starts)[group]) + 1e-30
         every, good = (np.add.reduceat(each, starts) for each in (chances, chances * is_right))
         slope = say[group] * chances * (1 / every[group] - is_right / good[group])
-        value = say @ np.log(every / good) + PENALTY * guess @ guess
-        return value, slope.astype(np.float32) @ table + 2 * PENALTY * guess
+        value = say @ np.log(every / good) + penalty @ guess**2
+        return value, slope.astype(np.float32) @ table + 2 * penalty * guess
 
     best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
     return dict(zip(names, best, strict=True))
