@@ -50,6 +50,12 @@ class Conversation:
     id: str | None = None
     # The source's ids name one conversation in the world, as UUIDs do and row numbers do not.
     id_is_unique: bool = False
+    # The id comes from the file's name, and so says nothing against a match with another session.
+    is_named_by_file: bool = False
+    # The id that an earlier release gave it, if that was another.
+    former_id: str | None = None
+    # Its file may mix conversations, so a later part with this id carries this one on.
+    is_interleaved: bool = False
     # These messages carry on the conversation read just before, in this reading or the last one.
     continues: bool = False
     # Forks and resumed sessions in this format repeat another conversation's messages.

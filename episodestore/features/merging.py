@@ -62,9 +62,7 @@ class Merge:
             with self._core.database.writing() as db:
                 user_key = carrying.ensure_owner(db, owner)
             source = OfferedFile(self._path, owner.id or "")
-            importer = ConversationImport(
-                self._core, source, tally, user_key, was_read_before=False
-            )
+            importer = ConversationImport(self._core, source, tally, user_key, old_format=None)
             for key in sessions.keys_of(self._other, owner.key):
                 self._take_session(owner, Place(self._other, key), importer, tally)
                 yield

@@ -10,11 +10,12 @@ from episodestore.basics.arguments import encodable
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
 from episodestore.ingest import appending, restoring
-from episodestore.ingest.identity import copies, ids, matching
+from episodestore.ingest.identity import copies, ids, matching, recutting
 from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
 from episodestore.ingest.threads import Outcome, Thread, Threads
+from episodestore.readers.interface import PassedOver
 from episodestore.records import FileNote
 from episodestore.storage import known_turns, sessions
 from episodestore.storage.digests import digest
@@ -26,13 +27,20 @@ KEPT_APART = "conversations that share turns with a stored one, but were kept wh
 
 class ConversationImport:
     def __init__(
-        self, core: Core, source: OfferedFile, tally: Tally, user_key: int, *, was_read_before: bool
+        self,
+        core: Core,
+        source: OfferedFile,
+        tally: Tally,
+        user_key: int,
+        *,
+        old_format: str | None,
     ) -> None:
         self._core = core
         self._source = source
         self._tally = tally
         self._user_key = user_key
-        self._finder = matching.Finder(user_key, source.name, was_read_before)
+        self._old_format = old_format
+        self._finder = matching.Finder(user_key, source.name, was_read_before=bool(old_format))
         self.threads = Threads(user_key, source.name)
         self._thread = Thread()
 
@@ -71,6 +79,12 @@ class ConversationImport:
         self._thread.session_key = key
         if key:
             self._thread.alignment.is_own_source = self._finder.is_own(db, key, conversation)
+        elif self._old_format and (
+            reason := recutting.reason_to_wait(
+                db, self._user_key, self._source.name, self._old_format, conversation
+            )
+        ):
+            raise PassedOver(reason)
         self._tally.doubt(self._source.name, {KEPT_APART: is_doubtful})
 
     def _merge(self, db: apsw.Connection, conversation: Conversation) -> int:

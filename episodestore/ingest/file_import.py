@@ -188,7 +188,7 @@ class FileImport:
         with self._core.database.writing() as db:
             user_key = users.ensure(db, self._source.user_id)
             self._conversations = self._conversations or ConversationImport(
-                self._core, self._source, self._tally, user_key, was_read_before=bool(state.format)
+                self._core, self._source, self._tally, user_key, old_format=state.format
             )
             for finding in batch:
                 self._apply(db, self._conversations, finding)

@@ -7,7 +7,6 @@ import apsw
 
 from episodestore.basics.conversations import Conversation
 from episodestore.ingest.identity.alignment import Alignment
-from episodestore.readers.rows import GatheredRows
 from episodestore.storage import sessions
 from episodestore.storage.digests import digest
 from episodestore.storage.sources import readings
@@ -41,7 +40,7 @@ class Threads:
         self._newest_taken = 0
 
     def of(self, db: apsw.Connection, part: Conversation) -> Thread:
-        if isinstance(part, GatheredRows) and part.id:
+        if part.is_interleaved and part.id:
             thread = self._by_id[part.id] = self._by_id.get(part.id) or self._resumed(db, part.id)
             self._moved.add(part.id)
         else:

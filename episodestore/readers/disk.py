@@ -8,7 +8,12 @@ from pathlib import Path, PurePath
 from episodestore.basics.conversations import Picture
 from episodestore.readers import limits
 from episodestore.readers.interface import Bookmark, PassedOver, ReadOptions
-from episodestore.readers.names import DATABASE, is_chat_database, passed_over_name
+from episodestore.readers.names import (
+    DATABASE,
+    is_chat_database,
+    passed_over_in_export,
+    passed_over_name,
+)
 from episodestore.readers.source import Source
 
 
@@ -48,7 +53,7 @@ def _is_database(real: Path) -> bool:
 
 
 def source_on_disk(path: Path, options: ReadOptions, bookmark: Bookmark | None) -> Source:
-    if reason := passed_over_name(path):
+    if reason := passed_over_name(path) or passed_over_in_export(path, os.path.lexists):
         raise PassedOver(reason)
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):

@@ -130,6 +130,8 @@ def _unwrapped(source: Source) -> Source:
 
 def _reader_for(source: Source) -> Reader:
     _refuse_other_files(source)
+    if not source.json and (reason := unless_recognised(source.path)):
+        raise PassedOver(reason)
     for reader in JSON_READERS if source.json else TEXT_READERS:
         if reader.recognises(source):
             return reader

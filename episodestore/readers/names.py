@@ -1,6 +1,7 @@
 """What a file's name alone says about it."""
 
 import re
+from collections.abc import Callable
 from pathlib import PurePath
 
 _MEDIA = (
@@ -8,11 +9,16 @@ _MEDIA = (
     "png svg tgs tif tiff vcf wav webm webp"
 )
 _SIDE_FILES = (
-    "canvases channels dms export_manifest file_conversations group_chats groups "
-    "huddle_transcripts integration_logs library_files lists memories message_feedback "
-    "model_comparisons mpims org_users projects sessions-index shared_conversations shopping sora "
-    "user user_settings users history_item task_metadata taskhistory ui_messages context_history"
+    "export_manifest file_conversations group_chats huddle_transcripts integration_logs "
+    "library_files message_feedback model_comparisons mpims org_users sessions-index "
+    "shared_conversations user_settings history_item task_metadata taskhistory ui_messages "
+    "context_history"
 )
+# Exports have side files of these names, but anybody might call a conversation so.
+_PLAIN_NAME = re.compile(
+    r"(?i)(canvases|channels|dms|groups|lists|memories|projects|shopping|sora|users?)\.json"
+)
+_SIGNS_OF_EXPORT = ("conversations.json", "conversations-000.json", "channels.json")
 _SIDE_FILE = "an export's or agent's side file"
 
 DATABASE = "a database; if it is another store, take it in with `episode-store merge`"
@@ -60,5 +66,12 @@ def is_chat_database(path: PurePath) -> bool:
 
 
 def unless_recognised(path: PurePath) -> str | None:
-    """Agents keep side files under names that anybody might also give to a transcript."""
-    return _SIDE_FILE if path.name.lower() in _COMMON_NAMES else None
+    """Some side files have names that anybody might also give to a transcript."""
+    is_common = path.name.lower() in _COMMON_NAMES or _PLAIN_NAME.fullmatch(path.name)
+    return _SIDE_FILE if is_common else None
+
+
+def passed_over_in_export(path: PurePath, exists: Callable[[PurePath], bool]) -> str | None:
+    """The reason, when it has a side file's name and an export's main file lies beside it."""
+    signs = (path.with_name(sign) for sign in _SIGNS_OF_EXPORT if sign != path.name)
+    return _SIDE_FILE if _PLAIN_NAME.fullmatch(path.name) and any(map(exists, signs)) else None

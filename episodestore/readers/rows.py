@@ -40,10 +40,6 @@ def table_lines(source: Source, offset: int) -> Iterator[tuple[str, int]]:
         yield decoding.decode(line, encoding), len(line)
 
 
-class GatheredRows(Conversation):
-    """Its file may mix conversations, so a later part with this id carries this one on."""
-
-
 class Sessions:
     """Gathers rows into conversations, in the order of their first rows.
 
@@ -65,8 +61,8 @@ class Sessions:
         if key not in self._by_id:
             metadata = row.get("session_metadata")
             metadata = record_of(parse_json(metadata) if isinstance(metadata, str) else metadata)
-            self._by_id[key] = GatheredRows(
-                self._format, [], key, looks_unique(key), metadata=metadata
+            self._by_id[key] = Conversation(
+                self._format, [], key, looks_unique(key), is_interleaved=True, metadata=metadata
             )
         conversation = self._by_id[key]
         conversation.title = conversation.title or label_of(row.get("title"))

@@ -17,7 +17,7 @@ from episodestore.errors import UnreadableError
 from episodestore.readers import limits
 from episodestore.readers.dates import in_zone
 from episodestore.readers.failures import as_unreadable
-from episodestore.readers.names import passed_over_name
+from episodestore.readers.names import passed_over_in_export, passed_over_name
 from episodestore.readers.source import Source
 from episodestore.readers.word import document_text
 
@@ -112,6 +112,7 @@ class Zip:
 
     def _transcripts(self) -> list[PurePath]:
         paths = {path for path in self._entries if path.name and not passed_over_name(path)}
+        paths -= {path for path in paths if passed_over_in_export(path, self.has)}
         for sign, transcript in _EXPORTS:
             at_end = re.compile(rf"(^|/)({sign})$")
             signs = filter(None, (at_end.search(str(path)) for path in self._entries))

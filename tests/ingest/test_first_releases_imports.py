@@ -72,10 +72,25 @@ CASES = {
 
 
 NOTE = "The zebrafish plan is ours.\n"
-FILES = {case: found[:2] for case, found in CASES.items()} | {
-    "note": ("a.txt", NOTE),
-    "morning": ("a.json", json.dumps(chat(*BAKING, at="2025-01-01T09:00Z"))),
+RECUT = {
+    "sbv": (
+        "a.sbv",
+        "0:00:00.500,0:00:02.400\nWe ship on Monday.\n\n0:00:02.400,0:00:05.000\nGood.\n",
+    ),
+    "console": (
+        "a.txt",
+        "[00:00.000 --> 00:02.400]  We ship on Monday.\n[00:02.400 --> 00:05.000]  Good.\n",
+    ),
 }
+FILES = (
+    RECUT
+    | {"reused": RECUT["console"]}
+    | {case: found[:2] for case, found in CASES.items()}
+    | {
+        "note": ("a.txt", NOTE),
+        "morning": ("a.json", json.dumps(chat(*BAKING, at="2025-01-01T09:00Z"))),
+    }
+)
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +143,30 @@ def test_the_same_words_at_another_time_are_new(upgrade):
     (folder / "b.json").write_text(json.dumps(chat(*BAKING, at="2025-01-01T15:00Z")))
     for user in ("keeps", "forgets"):
         assert store.ingest(folder / "b.json", user_id=user).turns.added == 4
+
+
+@pytest.mark.parametrize("case", RECUT)
+def test_a_file_that_is_now_cut_differently_waits(upgrade, case):
+    store, folder = upgrade(case)
+    file, before = folder / RECUT[case][0], texts(store, "keeps")
+    for more in ("", "\n"):
+        file.write_text(RECUT[case][1] + more)
+        assert "reread" in str(store.ingest(file, user_id="keeps").skipped)
+        assert "--replace" in str(store.ingest(file, user_id="forgets").skipped)
+    assert (texts(store, "keeps"), texts(store, "forgets")) == (before, [])
+
+
+def test_another_conversation_under_an_old_name_does_not_wait(upgrade):
+    store, folder = upgrade("reused")
+    (folder / "a.txt").write_text(dialogue(BAKING))
+    assert store.ingest(folder / "a.txt", user_id="keeps").turns.added == len(BAKING)
+
+
+def test_a_slack_channel_is_known_by_its_garbled_name(open_store, tmp_path):
+    store = open_store(embedding={"model": "/no/such"})
+    day = [{"type": "message", "ts": "1700000000.000100", "user": "U1", "text": "Lunch?"}]
+    for name in ("café".encode().decode("cp437"), "café"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "2023-11-14.json").write_text(json.dumps(day))
+        store.ingest(tmp_path / name, user_id="ann")
+    assert texts(store, "ann") == ["Lunch?"]

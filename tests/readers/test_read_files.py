@@ -140,7 +140,7 @@ def test_a_missing_file_is_unreadable(tmp_path):
     [
         *("a.txt~", ".a.txt.swp", "~$a.docx", "a.zip.crdownload", "a.json.part", "s.json.tmp-12"),
         *("memory.db", "memory.db-wal", "store-shm", ".DS_Store", "__MACOSX/a.txt", "cat.PNG"),
-        *("chat.html", "user.json", "shared_conversations.json", "checkpoint-a.json"),
+        *("chat.html", "user_settings.json", "shared_conversations.json", "checkpoint-a.json"),
         *("agent-a.meta.json", ".codex/history.jsonl", "projects/-home-ann/memory/MEMORY.md"),
         "11111111-2222-4333-8444-555555555555/tool-results/a.txt",
     ],
@@ -249,3 +249,12 @@ def test_the_reader_in_the_docs_works(tmp_path, monkeypatch):
     exec(page.split("```python")[1].split("```")[0], vars(irc))
     monkeypatch.setattr("episodestore.readers.dispatch.TEXT_READERS", (irc, *TEXT_READERS))
     assert read(tmp_path, "09:00 <ann> hello\n").said == [("ann", "hello")]
+
+
+def test_a_side_files_plain_name_counts_only_in_an_export(tmp_path):
+    said = [{"role": "user", "content": "Make me a list."}]
+    assert read(tmp_path, said, "lists.json").conversations
+    assert read(tmp_path, zipped({"lists.json": said}), "one.zip").conversations
+    (tmp_path / "channels.json").write_text("[]")
+    with pytest.raises(PassedOver):
+        read(tmp_path, said, "lists.json")

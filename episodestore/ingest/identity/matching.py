@@ -19,8 +19,6 @@ from episodestore.storage.sources import readings
 
 CANDIDATES = 3  # from each kind of clue, so that the cost stays the same among thousands
 CLEAR_RUN = 4  # so many undated turns in common are no coincidence
-# These formats take a conversation's id from its file's name, which says nothing against a match.
-NAMED_BY_FILE = ("whatsapp",)
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,10 @@ class Finder:
     ) -> tuple[int | None, bool]:
         """The session. If there is none, whether one came close enough to leave a doubt."""
         named = clues.namesakes(db, self.user_key, conversation.id) if conversation.id else []
-        has_own_id = bool(conversation.id) and conversation.format not in NAMED_BY_FILE
+        former_id = None if named else conversation.former_id
+        if former_id and (renamed := clues.namesakes(db, self.user_key, former_id)):
+            return min(renamed), False
+        has_own_id = bool(conversation.id) and not conversation.is_named_by_file
         if has_own_id and (conversation.id_is_unique or not named):
             return min(named, default=None), False
         messages = ids.final_versions(conversation.messages)[0]

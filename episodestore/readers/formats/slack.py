@@ -34,11 +34,14 @@ def read(source: Source) -> Iterator[Finding]:
     assert source.json is not None
     folder = source.path.parent.name or source.path.stem
     channel_id = _channel_ids(source).get(folder)
+    # The first release took the names in Slack's zips for code page 437.
+    garbled = folder.encode(errors="replace").decode("cp437")
     channel = Conversation(
         FORMAT,
         [],
         id=f"slack-{channel_id or folder}",
         id_is_unique=channel_id is not None,
+        former_id=None if garbled == folder else f"slack-{garbled}",
         title=f"#{folder}",
     )
     names = _user_names(source)
@@ -51,7 +54,12 @@ def read(source: Source) -> Iterator[Finding]:
             continue
         if root not in threads:
             threads[root] = Conversation(
-                FORMAT, [], f"{channel.id}-{root}", id_is_unique=True, parent_id=channel.id
+                FORMAT,
+                [],
+                f"{channel.id}-{root}",
+                id_is_unique=True,
+                former_id=channel.former_id and f"{channel.former_id}-{root}",
+                parent_id=channel.id,
             )
         threads[root].messages += messages
     roots = {message.id: message for message in channel.messages}

@@ -88,7 +88,9 @@ def read(source: Source) -> Iterator[Finding]:
     # Repeats are counted within a minute, so the next reading begins where a minute does.
     last = max({_minute(time): n for n, time in reversed(list(enumerate(chat.times)))}.values())
     yield from chat.text.parts(
-        Conversation(FORMAT, messages, id=title and f"whatsapp-{title}", title=title),
+        Conversation(
+            FORMAT, messages, id=title and f"whatsapp-{title}", is_named_by_file=True, title=title
+        ),
         sum(map(len, turns[:last])),
         chat.stamps[last].line,
         chat.next_examples(chat.stamps[last].style),

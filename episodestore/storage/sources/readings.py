@@ -29,6 +29,13 @@ def has_any(db: apsw.Connection, session_key: int) -> bool:
     return bool(db.execute(query, (session_key,)).get)
 
 
+def has_unread_tombstone(db: apsw.Connection, user_key: int) -> bool:
+    """Whether the user has forgotten a session that no file is known to have held."""
+    query = """SELECT 1 FROM stored_sessions WHERE user_key = ? AND id IS NULL
+               AND NOT EXISTS (SELECT 1 FROM readings WHERE session_key = key) LIMIT 1"""
+    return bool(db.execute(query, (user_key,)).get)
+
+
 def newest(db: apsw.Connection, path: int, count: int) -> list[int]:
     query = "SELECT session_key FROM readings WHERE path = ? ORDER BY 1 DESC LIMIT ?"
     return [key for (key,) in db.execute(query, (path, count))]
