@@ -23,7 +23,7 @@ from episodestore.records import (
     Topic,
     Turn,
 )
-from episodestore.search import SearchOptions
+from episodestore.search import Filters, SearchOptions
 from episodestore.store import EpisodeStore
 from episodestore.user_store import UserStore
 
@@ -35,6 +35,7 @@ __all__ = [
     "EpisodeStoreError",
     "ExpiredCursorError",
     "FileNote",
+    "Filters",
     "Forgotten",
     "Image",
     "IngestReport",

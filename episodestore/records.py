@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from episodestore.basics.conversations import Role
+from episodestore.basics.reach import SourceKind
 
 Sentiment = Literal["positive", "neutral", "negative"]
 
@@ -75,6 +76,10 @@ class Session:
     metadata: dict[str, Any]
     # The session that it was forked or started from.
     parent_id: str | None
+    # "agent" (a coding agent), "assistant", "meeting", "messenger" or "api".
+    kind: SourceKind = "api"
+    # Of the file that it came from, such as "chatgpt".
+    format: str | None = None
 
 
 @dataclass(frozen=True)

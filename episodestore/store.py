@@ -21,7 +21,7 @@ from episodestore.records import (
     Stats,
     Topic,
 )
-from episodestore.search import SearchOptions
+from episodestore.search import Filters, SearchOptions
 from episodestore.storage import lookup, users
 from episodestore.user_store import Metadata, UserStore
 
@@ -105,13 +105,15 @@ class EpisodeStore:
         """Import a file, an archive or a folder. What cannot be read is listed in the report."""
         return self._of(user_id).ingest(path, project=project)
 
-    def get_recent(self, user_id: str | None = None, limit: int = 10) -> list[Episode]:
+    def get_recent(
+        self, user_id: str | None = None, limit: int = 10, **filters: Unpack[Filters]
+    ) -> list[Episode]:
         """The episodes with the latest turns, the newest first."""
-        return self._of(user_id).get_recent(limit)
+        return self._of(user_id).get_recent(limit, **filters)
 
-    def get_sessions(self, user_id: str | None = None) -> list[Session]:
-        """Every session, the newest first."""
-        return self._of(user_id).get_sessions()
+    def get_sessions(self, user_id: str | None = None, **filters: Unpack[Filters]) -> list[Session]:
+        """The sessions that pass the filters, the newest first."""
+        return self._of(user_id).get_sessions(**filters)
 
     def get_episode(self, episode_id: str, *, user_id: str | None = None) -> Episode:
         """One episode, with its turns. Raises `NotFoundError` if the user has no such id."""

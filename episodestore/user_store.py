@@ -21,7 +21,7 @@ from episodestore.records import (
     Stats,
     Topic,
 )
-from episodestore.search import FileIndex, Search, SearchOptions
+from episodestore.search import FileIndex, Filters, Search, SearchOptions, listing
 from episodestore.storage import lookup
 
 Metadata = Mapping[str, Any]
@@ -89,16 +89,13 @@ class UserStore:
         pending.finish_user(self._core, self._user_id)
         return tally.report()
 
-    def get_recent(self, limit: int = 10) -> list[Episode]:
+    def get_recent(self, limit: int = 10, **filters: Unpack[Filters]) -> list[Episode]:
         """The episodes with the latest turns, the newest first."""
-        limit = arguments.whole_number(limit, "limit", least=0)
-        with self._core.reading_as(self._user_id) as (db, user_key):
-            return lookup.recent_episodes(db, user_key, limit)
+        return listing.recent(self._core, self._user_id, limit, filters)
 
-    def get_sessions(self) -> list[Session]:
-        """Every session, the newest first."""
-        with self._core.reading_as(self._user_id) as (db, user_key):
-            return lookup.sessions_of(db, user_key)
+    def get_sessions(self, **filters: Unpack[Filters]) -> list[Session]:
+        """The sessions that pass the filters, the newest first."""
+        return listing.sessions(self._core, self._user_id, filters)
 
     def get_episode(self, episode_id: str) -> Episode:
         """One episode, with its turns. Raises `NotFoundError` if the user has no such id."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from episodestore.basics.reach import SourceKind
+
 Role = Literal["user", "assistant", "system", "tool"]
 
 # Opens our Markdown, which is made for people and would come back as a garbled second session.
@@ -75,3 +77,5 @@ class Conversation:
     member: str | None = None
     # The session's object in one of our own JSON exports, with its positions and boundaries.
     exported: dict[str, Any] | None = None
+    # What its reader declares. With none, its speakers decide.
+    kind: SourceKind | None = None

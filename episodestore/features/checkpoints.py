@@ -13,6 +13,7 @@ import apsw
 
 from episodestore.basics import arguments
 from episodestore.basics.conversations import CHECKPOINT_ID_PREFIX, Message
+from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.basics.times import now, to_iso
 from episodestore.core import Core
 from episodestore.ingest import appending, pending
@@ -38,9 +39,17 @@ class Checkpoint:
         note = arguments.optional_text(note, "note")
         return cls(core.cleaner.text(kind), _score(score), note and core.cleaner.text(note))
 
-    def append(self, db: apsw.Connection, session_key: int, branch: str | None = None) -> Episode:
+    def append(
+        self,
+        db: apsw.Connection,
+        session_key: int,
+        branch: str | None = None,
+        reach: Reach = EVERYTHING,
+    ) -> Episode:
         session = sessions.row(db, session_key)
-        earlier = lookup.quality_scores(db, session.user_key, session.project, EARLIER_SCORES)
+        earlier = lookup.quality_scores(
+            db, session.user_key, session.project, EARLIER_SCORES, reach
+        )
         facts = {
             "topic": f"Checkpoint ({self.type})",
             "checkpoint_type": self.type,

@@ -9,7 +9,7 @@ import apsw
 from episodestore.basics.arguments import encodable
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
-from episodestore.ingest import appending, restoring
+from episodestore.ingest import appending, kinds, restoring
 from episodestore.ingest.identity import copies, ids, matching, recutting
 from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.sources import OfferedFile
@@ -163,6 +163,7 @@ class ConversationImport:
         kept = None if is_outdated else stored.project
         sessions.set_project(db, key, kept or conversation.project or self._source.project)
         sessions.fill_metadata(db, key, conversation.metadata)
+        kinds.settle(db, key, conversation, self._source.name)
         if has_news or not stored.source:
             parent_id, original = conversation.parent_id, self._thread.copied_from
             if not parent_id and original and sessions.exists(db, original):

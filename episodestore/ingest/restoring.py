@@ -13,7 +13,7 @@ from episodestore.basics.conversations import Conversation, Message
 from episodestore.basics.times import parse_time, to_ms
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from episodestore.ingest import appending
+from episodestore.ingest import appending, kinds
 from episodestore.ingest.editing import editing
 from episodestore.ingest.sources import OfferedFile
 from episodestore.storage import episodes, sessions, turns
@@ -48,6 +48,7 @@ def restore(
 
     key = sessions.create(db, user_key, session_id, _origin(exported) or digest(session_id))
     sessions.set_project(db, key, conversation.project or source.project)
+    kinds.settle(db, key, conversation, source.name)
     sessions.set_source(db, key, source_path, conversation.parent_id)
     sessions.merge_metadata(db, key, conversation.metadata)
     if conversation.title:

@@ -22,7 +22,7 @@ _TIME = models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, lookup=F
 INDEXES: dict[str, models.KeywordIndexParams | models.IntegerIndexParams] = {
     "user_id": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
     **dict.fromkeys(["store_id", "session_id", "project", "sentiment"], _KEYWORD),
-    **dict.fromkeys(["speakers", "mentions", "metadata"], _KEYWORD),
+    **dict.fromkeys(["speakers", "mentions", "metadata", "kind", "format"], _KEYWORD),
     **dict.fromkeys(["turn_times", "latest_at", "session_started_at"], _TIME),
 }
 

@@ -36,7 +36,7 @@ def within(field: str, since: int, until: int) -> models.FieldCondition:
 def _conditions(filters: Mapping[str, Any]) -> Iterator[models.Condition]:
     for name, value in filters.items():
         match name:
-            case "project" | "session_id" | "sentiment":
+            case "project" | "session_id" | "sentiment" | "kind" | "format":
                 yield equals(name, value)
             case "exclude_session":
                 yield models.Filter(must_not=[equals("session_id", value)])

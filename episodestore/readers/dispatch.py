@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from episodestore.basics import arguments
 from episodestore.basics.conversations import MARKDOWN_EXPORT_MARK, Conversation
+from episodestore.basics.reach import KINDS
 from episodestore.errors import UnreadableError
 from episodestore.readers import lines
 from episodestore.readers.archives import Unpacker
@@ -98,6 +100,8 @@ def _findings(reader: Reader, source: Source) -> Iterator[Finding]:
     found = explained = source.bookmark is not None
     for finding in reader.read(source):
         if isinstance(finding, Conversation):
+            if reader.KIND:
+                finding.kind = arguments.one_of(reader.KIND, "a reader's KIND", KINDS)
             yield from _completed(finding, source)
             found = explained = True
         else:

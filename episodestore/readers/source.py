@@ -109,6 +109,10 @@ class Reader(Protocol):
 
     FORMAT: str
 
+    @property
+    def KIND(self) -> str | None:
+        """A `SourceKind`, or None if the format may hold any conversation."""
+
     def recognises(self, source: Source) -> bool: ...
 
     def read(self, source: Source) -> Iterator[Finding]: ...

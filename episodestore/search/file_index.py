@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 
 import apsw
 
+from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.core import Core
 from episodestore.embedding.vocabulary import known_words
 from episodestore.search.index import Entry, Shortlist, Window
 from episodestore.search.options import Options
 from episodestore.search.planning import plan
 from episodestore.search.query import Query
+from episodestore.search.scope import Scope
 from episodestore.search.shortlisting import Tables
-from episodestore.storage import lookup, users, vector_index
+from episodestore.storage import lookup, reaching, users, vector_index
 
 if TYPE_CHECKING:
     from episodestore.embedding.embedder import Embedder
@@ -22,9 +24,10 @@ MOST_WINDOWS = 2000
 
 
 class FileIndex:
-    def __init__(self, core: Core, user_id: str) -> None:
+    def __init__(self, core: Core, user_id: str, reach: Reach = EVERYTHING) -> None:
         self._core = core
         self._user_id = user_id
+        self._reach = reach
 
     def embedder(self) -> "Embedder | None":
         with self._core.database.reading() as db:
@@ -40,7 +43,9 @@ class FileIndex:
             if query.vector and query.vector.spec != spec:  # the file has just changed its model
                 query = replace(query, vector=None, embedder=None)
             count = users.episode_count(db, user_key)
-            tables = Tables(db, user_key, count, partial(read_entry, db))
+            limits = reaching.filters(db, user_key, self._reach)
+            options = replace(options, filters=options.filters | limits)
+            tables = Tables(db, Scope.of(user_key, limits), count, partial(read_entry, db))
             known = known_words(spec.model, settings.embedding.cache_dir)
             query, terms = tables.weigh(query, options, known, {})
             statement = plan(db, user_key, query, terms, options, settings.search)

@@ -15,6 +15,7 @@ from episodestore.search.index import Entry, Shortlist
 from episodestore.search.options import Options
 from episodestore.search.planning import plan_for_all
 from episodestore.search.query import Query
+from episodestore.search.scope import Scope
 from episodestore.search.shortlisting import Tables
 from episodestore.search.statement import whole
 from episodestore.search.terms import Term
@@ -68,7 +69,8 @@ def shortlist(
         db.execute(whole("in_memory", tokenizer=tokenizer))
         for key, candidate in by_key.items():
             _insert(db, key, candidate)
-        tables = Tables(db, users.NOBODY, found.episode_count, lambda key: by_key[key].entry)
+        everything = Scope.of(users.NOBODY, {})
+        tables = Tables(db, everything, found.episode_count, lambda key: by_key[key].entry)
         query, terms = tables.weigh(query, options, known, found.term_counts)
         statement = plan_for_all(users.NOBODY, query, terms, options, settings.search, named)
         return tables.shortlist(query, terms, statement, options, settings.search)

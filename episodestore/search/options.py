@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal, Self, TypedDict, get_args
 
 from episodestore.basics import arguments, times
+from episodestore.basics.reach import KINDS, SourceKind
 from episodestore.basics.times import TimeLike
 from episodestore.config.settings import Settings
 from episodestore.errors import InvalidInputError, unknown_name
@@ -15,8 +16,8 @@ from episodestore.text.periods import parse_period
 Mode = Literal["hybrid", "vector", "keyword"]
 
 
-class SearchOptions(TypedDict, total=False):
-    """The named keywords of `search` and `retrieve`. None is the same as leaving one out."""
+class Filters(TypedDict, total=False):
+    """The named keywords of the listings. None is the same as leaving one out."""
 
     since: TimeLike | None
     until: TimeLike | None
@@ -27,14 +28,21 @@ class SearchOptions(TypedDict, total=False):
     metadata: Mapping[str, Any] | None
     sentiment: Sentiment | None
     mentions: str | None
+    kind: SourceKind | None
+    format: str | None
+    now: TimeLike | None
+
+
+class SearchOptions(Filters, total=False):
+    """The named keywords of `search` and `retrieve`: the filters, and these."""
+
     min_score: float | None
     mode: Mode | None
-    now: TimeLike | None
     rerank: bool | None
     fold_duplicates: bool | None
 
 
-TEXT_FILTERS = ("project", "session_id", "exclude_session", "speaker", "mentions")
+TEXT_FILTERS = ("project", "session_id", "exclude_session", "speaker", "mentions", "format")
 
 
 @dataclass(frozen=True)
@@ -53,12 +61,10 @@ class Options:
     def checked(
         cls, settings: Settings, recency_weight: object, top_k: object, options: Mapping[str, Any]
     ) -> Self:
-        for name in options.keys() - SearchOptions.__annotations__.keys():
-            raise unknown_name("search option", name, SearchOptions.__annotations__)
-        given = {name: value for name, value in options.items() if value is not None}
+        given = _given(options, "search option", SearchOptions.__annotations__)
         if recency_weight is None:
             recency_weight = settings.search.recency_weight
-        now = times.parse_time(given.get("now", times.now()), settings.store.zone, "now")
+        now = _now(given, settings)
         mode = arguments.one_of(given.get("mode", "hybrid"), "mode", get_args(Mode))
         if mode == "hybrid" and not settings.search.vector_weight:
             mode = "keyword"
@@ -76,6 +82,22 @@ class Options:
         )
 
 
+def checked_filters(settings: Settings, filters: Mapping[str, Any]) -> dict[str, Any]:
+    """As `Options.filters`, for a listing."""
+    given = _given(filters, "filter", Filters.__annotations__)
+    return _filters(given, _now(given, settings), settings)
+
+
+def _given(keywords: Mapping[str, Any], noun: str, known: Mapping[str, Any]) -> dict[str, Any]:
+    for name in keywords.keys() - known.keys():
+        raise unknown_name(noun, name, known)
+    return {name: value for name, value in keywords.items() if value is not None}
+
+
+def _now(given: Mapping[str, Any], settings: Settings) -> datetime:
+    return times.parse_time(given.get("now", times.now()), settings.store.zone, "now")
+
+
 def _filters(given: Mapping[str, Any], now: datetime, settings: Settings) -> dict[str, Any]:
     filters: dict[str, Any] = {
         name: arguments.text(given[name], name) for name in TEXT_FILTERS if name in given
@@ -84,6 +106,8 @@ def _filters(given: Mapping[str, Any], now: datetime, settings: Settings) -> dic
         filters["sentiment"] = arguments.one_of(
             given["sentiment"], "sentiment", get_args(Sentiment)
         )
+    if "kind" in given:
+        filters["kind"] = arguments.one_of(given["kind"], "kind", KINDS)
     if metadata := arguments.json_object(given.get("metadata"), "metadata"):
         filters["metadata"] = metadata
     since, until = read_bounds(given.get("since"), given.get("until"), now, settings)

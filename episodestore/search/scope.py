@@ -11,7 +11,7 @@ from episodestore.storage import users
 
 # The filters that vec0 can apply by itself, from columns beside its bits.
 VEC0_FILTERS = ("project", "since")
-SESSION_FILTERS = {"project", "session_id", "named_sessions"}
+SESSION_FILTERS = {"project", "session_id", "named_sessions", "reach_projects"}
 # It takes few episodes away, so it is cheaper to apply it afterwards.
 LOOSE_FILTER = "exclude_session"
 
@@ -55,7 +55,9 @@ class Scope:
     @property
     def conditions(self) -> str:
         # A time that a query names is mostly shorter than a project, so its index is the better.
-        narrowing = SESSION_FILTERS - {"project"} if self.aliases else SESSION_FILTERS
+        narrowing = (
+            SESSION_FILTERS - {"project", "reach_projects"} if self.aliases else SESSION_FILTERS
+        )
         user = "user_by_session" if narrowing.intersection(self.filters) else "user"
         sql = "\nAND ".join(section("filters", name) for name in (user, *self.filters))
         return renamed(sql, dict(self.aliases))
@@ -80,6 +82,15 @@ class Scope:
             for part, names in parts.items()
         }
         return renamed(section("candidates", name, scope=self.keys, **filled), dict(self.aliases))
+
+    def matching(self, expression: str, limit: int, order: str = "ASC") -> Statement:
+        """The keys of episodes within it that match a query of FTS5."""
+        first, last = users.episode_key_range(self.values["user"])
+        within = section("candidates", "fts_in_scope", filters=self.conditions)
+        sql = f"""SELECT rowid FROM episodes_fts(:match) WHERE rowid BETWEEN :first AND :last
+                  {within if self.filters else ""} ORDER BY rowid {order} LIMIT :limit"""
+        values = {"match": expression, "first": first, "last": last, "limit": limit}
+        return Statement(sql, self.values | values)
 
     def count(self, db: apsw.Connection, at_most: int) -> int:
         if self.is_loose:

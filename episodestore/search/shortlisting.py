@@ -11,10 +11,10 @@ from episodestore.search.index import Entry, Scored, Shortlist
 from episodestore.search.options import Options
 from episodestore.search.planning import MOST_READ
 from episodestore.search.query import Query
+from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement
 from episodestore.search.terms import Term
 from episodestore.search.weighing import WeighedTerm
-from episodestore.storage import users
 
 # Whatever number was asked for, the same episodes have a say: as many as fit in these tokens.
 READ_TOKENS = 8000
@@ -25,7 +25,7 @@ SAMPLED_EPISODES = 6
 @dataclass(frozen=True)
 class Tables:
     db: apsw.Connection
-    user_key: int
+    visible: Scope  # the episodes whose words may be counted, or offered as a spelling
     episode_count: int
     entry_of: Callable[[int], Entry]
 
@@ -66,15 +66,10 @@ class Tables:
         return Shortlist(query, terms, statement, rows, entries, read_count)
 
     def _count(self, term: Term) -> int:
-        return weighing.count_holding(self.db, self.user_key, term)
+        return weighing.count_holding(self.db, self.visible, term)
 
     def _texts_matching(self, expression: str) -> Iterator[str]:
-        keys = self.db.execute(
-            """SELECT rowid FROM episodes_fts(?) WHERE rowid BETWEEN ? AND ?
-               ORDER BY rowid DESC LIMIT ?""",
-            (expression, *users.episode_key_range(self.user_key), SAMPLED_EPISODES),
-        )
-        for (key,) in list(keys):
+        for (key,) in self.visible.matching(expression, SAMPLED_EPISODES, "DESC").rows(self.db):
             episode, title, _ = self.entry_of(key)
             yield from (f"{turn.name or ''} {turn.content}" for turn in episode.turns)
             yield title or ""

@@ -7,6 +7,8 @@ from itertools import accumulate
 
 import apsw
 
+from episodestore.search.scope import Scope
+from episodestore.search.statement import Statement
 from episodestore.search.terms import Term
 from episodestore.storage import users
 
@@ -71,13 +73,12 @@ def rarest_first(terms: Sequence[WeighedTerm], most_episodes: int) -> str:
     return any_of(rare) if rare == ordered else f"({any_of(rare)}) AND ({any_of(ordered)})"
 
 
-def count_holding(db: apsw.Connection, user_key: int, term: Term) -> int:
-    first_key, last_key = users.episode_key_range(user_key)
-    count, last_seen, newest = db.execute(
-        """SELECT count(*), max(rowid), (SELECT max(key) FROM stored_episodes WHERE key <= ?3)
-           FROM (SELECT rowid FROM episodes_fts(?1) WHERE rowid BETWEEN ?2 AND ?3 LIMIT ?4)""",
-        (term.expression, first_key, last_key, MOST_HITS_COUNTED),
-    ).get
+def count_holding(db: apsw.Connection, scope: Scope, term: Term) -> int:
+    first_key, _ = users.episode_key_range(scope.values["user"])
+    hits = scope.matching(term.expression, MOST_HITS_COUNTED)
+    sql = f"""SELECT count(*), max(rowid), (SELECT max(key) FROM stored_episodes WHERE key <= :last)
+              FROM ({hits.sql})"""
+    ((count, last_seen, newest),) = Statement(sql, hits.values).rows(db)
     if count < MOST_HITS_COUNTED:
         return int(count)
     return int(count * (newest - first_key) // (last_seen - first_key))

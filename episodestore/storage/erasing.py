@@ -150,7 +150,8 @@ def _leave_tombstone(db: apsw.Connection, key: int) -> None:
     db.execute(
         """UPDATE stored_sessions
            SET id = NULL, title = NULL, title_rank = 0, project = NULL, source = NULL,
-               parent_id = NULL, started_at = NULL, ended_at = NULL, metadata = '{}'
+               parent_id = NULL, started_at = NULL, ended_at = NULL, metadata = '{}',
+               kind = 'api', format = NULL
            WHERE key = ?""",
         (key,),
     )

@@ -1,17 +1,20 @@
 """Read rows as the public records. Each query is fenced by a user's key, or by keys found so."""
 
 import json
+from collections.abc import Iterable
+from typing import Any
 
 import apsw
 
+from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.basics.times import DAY_MS, from_ms
 from episodestore.errors import NotFoundError
 from episodestore.records import Episode, Session, Stats, Turn
-from episodestore.storage import pictures, sessions, turns
+from episodestore.storage import pictures, reaching, sessions, turns
 
 SESSIONS = """
     SELECT s.id, u.id, s.title, s.project, s.source, s.started_at, s.ended_at, s.metadata,
-           s.parent_id
+           s.parent_id, s.kind, s.format
     FROM stored_sessions s JOIN stored_users u ON u.key = s.user_key"""
 
 
@@ -35,24 +38,7 @@ def owners_of_session(db: apsw.Connection, session_id: str) -> list[str]:
 
 
 def session(db: apsw.Connection, key: int) -> Session:
-    return _sessions(db.execute(f"{SESSIONS} WHERE s.key = ?", (key,)))[0]
-
-
-def sessions_of(db: apsw.Connection, user_key: int) -> list[Session]:
-    """The newest first."""
-    order = "ORDER BY s.started_at DESC, s.key DESC"
-    return _sessions(
-        db.execute(f"{SESSIONS} WHERE s.user_key = ? AND s.id IS NOT NULL {order}", (user_key,))
-    )
-
-
-def recent_episodes(db: apsw.Connection, user_key: int, limit: int) -> list[Episode]:
-    keys = db.execute(
-        """SELECT key FROM stored_episodes WHERE user_key = ?
-           ORDER BY latest_at DESC, session_key DESC, first_position DESC LIMIT ?""",
-        (user_key, limit),
-    )
-    return [episode(db, key) for (key,) in keys]
+    return as_sessions(db.execute(f"{SESSIONS} WHERE s.key = ?", (key,)))[0]
 
 
 def episodes_of(db: apsw.Connection, key_of_session: int) -> list[Episode]:
@@ -96,23 +82,24 @@ def episode(db: apsw.Connection, key: int) -> Episode:
     return Episode(**row)
 
 
-def stats(db: apsw.Connection, user_key: int, now_ms: int) -> Stats:
-    values = {"user": user_key, "week_ago": now_ms - 7 * DAY_MS}
+def stats(db: apsw.Connection, user_key: int, now_ms: int, reach: Reach = EVERYTHING) -> Stats:
+    values = {"user": user_key, "week_ago": now_ms - 7 * DAY_MS, **reaching.values(reach)}
+    seen = f"s.user_key = :user AND s.id IS NOT NULL AND {reaching.WITHIN}"
+    episodes = f"stored_sessions s JOIN stored_episodes e ON e.session_key = s.key WHERE {seen}"
     episode_count, embedded, recent = db.execute(
-        """SELECT count(*), count(*) FILTER (WHERE NOT pending),
-                  count(*) FILTER (WHERE latest_at >= :week_ago)
-           FROM stored_episodes WHERE user_key = :user""",
+        f"""SELECT count(*), count(*) FILTER (WHERE NOT pending),
+                   count(*) FILTER (WHERE latest_at >= :week_ago)
+            FROM {episodes}""",
         values,
     ).get
     session_count, turn_count = db.execute(
-        """SELECT count(*), total((SELECT count(*) FROM stored_turns WHERE session_key = s.key))
-           FROM stored_sessions s WHERE user_key = :user AND id IS NOT NULL""",
+        f"""SELECT count(*), total((SELECT count(*) FROM stored_turns WHERE session_key = s.key))
+            FROM stored_sessions s WHERE {seen}""",
         values,
     ).get
     projects = db.execute(
-        """SELECT s.project, count(*)
-           FROM stored_sessions s JOIN stored_episodes e ON e.session_key = s.key
-           WHERE s.user_key = :user AND s.project IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1""",
+        f"""SELECT s.project, count(*) FROM {episodes} AND s.project IS NOT NULL
+            GROUP BY 1 ORDER BY 2 DESC, 1""",
         values,
     )
     return Stats(
@@ -127,34 +114,39 @@ def stats(db: apsw.Connection, user_key: int, now_ms: int) -> Stats:
 
 
 def quality_scores(
-    db: apsw.Connection, user_key: int, project: str | None, limit: int
+    db: apsw.Connection, user_key: int, project: str | None, limit: int, reach: Reach
 ) -> list[float]:
     """Those of a project's last few checkpoints, the oldest first."""
     rows = db.execute(
-        """SELECT json_extract(e.metadata, '$.quality_score') AS score
+        f"""SELECT json_extract(e.metadata, '$.quality_score') AS score
            FROM checkpoint_turns c
            CROSS JOIN stored_sessions s ON s.key = c.session_key
            CROSS JOIN stored_episodes e
                    ON e.session_key = c.session_key AND e.first_position = c.position
-           WHERE s.user_key = ? AND s.project IS ? AND typeof(score) IN ('integer', 'real')
-           ORDER BY e.created_at DESC, e.key DESC LIMIT ?""",
-        (user_key, project, limit),
+           WHERE s.user_key = :user AND s.project IS :project AND {reaching.WITHIN}
+             AND typeof(score) IN ('integer', 'real')
+           ORDER BY e.created_at DESC, e.key DESC LIMIT :limit""",
+        {"user": user_key, "project": project, "limit": limit, **reaching.values(reach)},
     )
     return [score for (score,) in rows][::-1]
 
 
-def _sessions(rows: apsw.Cursor) -> list[Session]:
+def as_sessions(rows: Iterable[Any]) -> list[Session]:
+    """Takes rows of `SESSIONS`."""
     return [
         Session(
-            id=session_id,
-            user_id=user_id,
-            title=title,
-            project=project,
-            source=source,
+            session_id,
+            user_id,
+            title,
+            project,
+            source,
             started_at=from_ms(started),
             ended_at=None if ended is None else from_ms(ended),
             metadata=json.loads(metadata),
             parent_id=parent_id,
+            kind=kind,
+            format=format,
         )
-        for session_id, user_id, title, project, source, started, ended, metadata, parent_id in rows
+        for session_id, user_id, title, project, source, *rest in rows
+        for started, ended, metadata, parent_id, kind, format in [rest]
     ]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import apsw
 
+from episodestore.basics.reach import SourceKind
 from episodestore.basics.times import now, to_ms
 from episodestore.storage import episodes, vector_index
 from episodestore.storage.digests import digest
@@ -34,6 +35,8 @@ class SessionRow(NamedTuple):
     ended_at: int | None
     next_position: int
     metadata_json: str
+    kind: SourceKind
+    format: str | None
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -44,7 +47,7 @@ class SessionRow(NamedTuple):
 def row(db: apsw.Connection, key: int) -> SessionRow:
     found = db.execute(
         """SELECT user_key, id, origin, title, title_rank, project, source, started_at, ended_at,
-                  next_position, metadata
+                  next_position, metadata, kind, format
            FROM stored_sessions WHERE key = ?""",
         (key,),
     ).get
@@ -157,6 +160,23 @@ def set_source(db: apsw.Connection, key: int, source: str | None, parent_id: str
         "UPDATE stored_sessions SET parent_id = coalesce(parent_id, ?) WHERE key = ?",
         (parent_id, key),
     )
+
+
+def set_kind(db: apsw.Connection, key: int, kind: SourceKind, format: str | None) -> None:
+    db.execute(
+        """UPDATE stored_sessions SET kind = ?1, format = ?2
+           WHERE key = ?3 AND (kind, format) IS NOT (?1, ?2)""",
+        (kind, format, key),
+    )
+
+
+def first_speakers(db: apsw.Connection, key: int, turns: int) -> list[tuple[str, str | None]]:
+    """The role and the name in each of the session's first turns."""
+    rows = db.execute(
+        "SELECT role, name FROM stored_turns WHERE session_key = ? ORDER BY position LIMIT ?",
+        (key, turns),
+    )
+    return [(role, name) for role, name in rows]
 
 
 def merge_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:

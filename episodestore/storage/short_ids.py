@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 import apsw
 
+from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.errors import InvalidInputError, NotFoundError
+from episodestore.storage import reaching
 from episodestore.storage.digests import digest
 
 Kind = Literal["session", "episode"]
@@ -14,10 +16,13 @@ MOST_NAMED = 4
 LEAST_CHARACTERS_UNSEEN = 4
 # A UUID or a hash. The start of a name such as `sess_10` may well be meant as a name of its own.
 RANDOM_ID = re.compile(r"(?i)(?=.*[a-f])[0-9a-f-]{16,}")
-STARTING = "id >= ?1 AND id < ?1 || char(0x10ffff)"
+STARTING = "{0}.id >= :name AND {0}.id < :name || char(0x10ffff)"
 QUERIES: dict[Kind, str] = {
-    "session": f"SELECT id, key FROM stored_sessions WHERE {STARTING} AND user_key = ?2",
-    "episode": f"SELECT id, key FROM stored_episodes WHERE {STARTING} AND +user_key = ?2",
+    "session": f"""SELECT s.id, s.key FROM stored_sessions s
+                   WHERE {STARTING.format("s")} AND s.user_key = :user""",
+    "episode": f"""SELECT e.id, e.key
+                   FROM stored_episodes e CROSS JOIN stored_sessions s ON s.key = e.session_key
+                   WHERE {STARTING.format("e")} AND +e.user_key = :user""",
 }
 
 
@@ -27,12 +32,14 @@ class Named(NamedTuple):
     key: int
 
 
-def resolve(db: apsw.Connection, user_key: int, name: str, *kinds: Kind) -> Named:
+def resolve(
+    db: apsw.Connection, user_key: int, name: str, *kinds: Kind, reach: Reach = EVERYTHING
+) -> Named:
     """A whole id wins, of the first kind that has it. One that was forgotten names nothing."""
+    values = {"name": name, "user": user_key, **reaching.values(reach)}
+    rest = f"AND {reaching.WITHIN} ORDER BY 1 LIMIT {MOST_NAMED}"
     found = [
-        Named(kind, *row)
-        for kind in kinds
-        for row in db.execute(f"{QUERIES[kind]} ORDER BY id LIMIT {MOST_NAMED}", (name, user_key))
+        Named(kind, *row) for kind in kinds for row in db.execute(f"{QUERIES[kind]} {rest}", values)
     ]
     if whole := next((each for each in found if each.id == name), None):
         return whole

@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from episodestore.agents.mcp.answers import Item, Listing, Page, Statistics
 from episodestore.basics import arguments
+from episodestore.basics.reach import Reach
 from episodestore.basics.times import day
 from episodestore.core import Core
 from episodestore.features.packing import pack
@@ -13,7 +14,7 @@ from episodestore.features.quoting import CUT, label, opening, spoken
 from episodestore.records import Episode, SearchResult, Stats, Turn
 from episodestore.search.passages.layout import is_instruction
 from episodestore.search.pipeline import Outcome
-from episodestore.storage import lookup
+from episodestore.storage import lookup, short_ids
 from episodestore.storage.episodes import siblings_of
 
 # Each result is cut shorter before any is left out.
@@ -84,10 +85,12 @@ def statistics(stats: Stats) -> Statistics:
         largest.pop()
 
 
-def page_of(core: Core, user_id: str, episode_id: str, neighbours: int, number: int) -> Page:
-    episode_id = arguments.identifier(episode_id, "id")
+def page_of(
+    core: Core, user_id: str, reach: Reach, name: str, neighbours: int, number: int
+) -> Page:
+    name = arguments.identifier(name, "id")
     with core.reading_as(user_id) as (db, user_key):
-        key = lookup.episode_key(db, user_key, episode_id)
+        _, episode_id, key = short_ids.resolve(db, user_key, name, "episode", reach=reach)
         rows = siblings_of(db, key)
         place = rows.index((key, episode_id))
         start, stop = max(0, place - neighbours), place + neighbours + 1

@@ -13,12 +13,14 @@ from episodestore.agents.mcp import recalling
 from episodestore.agents.mcp.answers import CheckpointStored, Listing, Page, Statistics, Stored
 from episodestore.agents.mcp.background import Background
 from episodestore.agents.mcp.storing import Storing
+from episodestore.basics.reach import Reach
+from episodestore.basics.times import now, to_ms
 from episodestore.config.settings import APP_NAME
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
 from episodestore.features.quoting import opening
-from episodestore.search import FileIndex, Search
-from episodestore.user_store import UserStore
+from episodestore.search import FileIndex, Search, listing
+from episodestore.storage import lookup
 
 INSTRUCTIONS = (
     "The user's memory of earlier conversations. Search it when they refer to past work, or when "
@@ -35,12 +37,13 @@ MOST_RESULTS = 30  # more never fit
 
 
 class Tools:
-    """Bound to one user: no argument can name another."""
+    """Bound to one user and one reach: no argument can name another, or widen it."""
 
-    def __init__(self, core: Core, user_id: str, background: Background) -> None:
+    def __init__(self, core: Core, user_id: str, reach: Reach, background: Background) -> None:
         self._core = core
-        self._store = UserStore(core, user_id)
-        self._storing = Storing(core, user_id)
+        self._user_id = user_id
+        self._reach = reach
+        self._storing = Storing(core, user_id, reach)
         self._background = background
         self._zone = core.settings.store.zone
 
@@ -76,7 +79,10 @@ class Tools:
 
     def get_conversation_statistics(self) -> Annotated[CallToolResult, Statistics]:
         """Count what is stored: in all, with embeddings, in the last 7 days, and by project."""
-        return recalling.statistics(self._caught_up_store().stats()).as_result()
+        self._catch_up()
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            stats = lookup.stats(db, user_key, to_ms(now()), self._reach)
+        return recalling.statistics(stats).as_result()
 
     def search_conversations(
         self,
@@ -94,9 +100,10 @@ class Tools:
         """
         if not query.strip():
             raise ToolError("query is empty: say what to look for, or call list_recent_episodes")
-        options = {"project": project or None, "since": since or None, "until": until or None}
+        options = _given(project=project, since=since, until=until)
+        self._catch_up()
         search = Search(
-            FileIndex(self._core, self._caught_up_store().user_id),
+            FileIndex(self._core, self._user_id, self._reach),
             self._core.settings,
             query,
             0,
@@ -115,17 +122,33 @@ class Tools:
 
         `neighbours` adds so many episodes before and after it in the same conversation.
         """
-        user_id = self._store.user_id
-        return recalling.page_of(self._core, user_id, id, neighbours, page).as_result()
+        found = recalling.page_of(self._core, self._user_id, self._reach, id, neighbours, page)
+        return found.as_result()
 
-    def list_recent_episodes(self, limit: Limit = 10) -> Annotated[CallToolResult, Listing]:
-        """List the latest episodes, the newest first, each with its opening."""
-        episodes = self._caught_up_store().get_recent(min(limit, MOST_RESULTS))
+    def list_recent_episodes(
+        self,
+        limit: Limit = 10,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+    ) -> Annotated[CallToolResult, Listing]:
+        """List the latest episodes, the newest first, each with its opening.
+
+        `since` and `until` take a date or a phrase such as "last week".
+        """
+        self._catch_up()
+        filters = _given(project=project, since=since, until=until)
+        count = min(limit, MOST_RESULTS)
+        episodes = listing.recent(self._core, self._user_id, count, filters, self._reach)
         return recalling.openings(episodes, self._zone).as_result()
 
-    def _caught_up_store(self) -> UserStore:
+    def _catch_up(self) -> None:
         self._background.caught_up.wait(CATCHING_UP_SECONDS)  # only just after the start
-        return self._store
+
+
+def _given(**filters: str | None) -> dict[str, str]:
+    """Models send empty text for an argument that they mean to leave out."""
+    return {name: value for name, value in filters.items() if value}
 
 
 class Server(MCPServer):
@@ -149,10 +172,10 @@ class Server(MCPServer):
             raise
 
 
-def serve(core: Core, user_id: str) -> None:
+def serve(core: Core, user_id: str, reach: Reach) -> None:
     """Answer over stdio, until the input closes."""
     background = Background(core)
-    tools = Tools(core, user_id, background)
+    tools = Tools(core, user_id, reach, background)
     server = Server(
         APP_NAME, instructions=INSTRUCTIONS, version=version(APP_NAME), log_level="WARNING"
     )

@@ -10,6 +10,7 @@ from typing import Any
 from episodestore import readers
 from episodestore.agents.mcp.answers import CheckpointStored, Stored
 from episodestore.basics import arguments
+from episodestore.basics.reach import Reach
 from episodestore.basics.times import now, to_ms
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
@@ -28,7 +29,8 @@ READING_SECONDS = 5
 
 
 class Storing:
-    def __init__(self, core: Core, user_id: str) -> None:
+    def __init__(self, core: Core, user_id: str, reach: Reach) -> None:
+        self._reach = reach
         self._core = core
         self._user_id = user_id
         self._folder = Path.cwd()
@@ -84,7 +86,7 @@ class Storing:
                 name = name or _session_id("checkpoints", [self._run, project])
                 key = sessions.ensure(db, users.ensure(db, self._user_id), name)
             sessions.set_project(db, key, sessions.row(db, key).project or project)
-            episode = record.append(db, key, branch)
+            episode = record.append(db, key, branch, self._reach)
             if ends:
                 sessions.end(db, key, to_ms(now()))
         facts = episode.metadata
@@ -120,6 +122,7 @@ class Storing:
         with self._core.reading_as(self._user_id) as (db, user_key):
             heard = hooked_transcripts.still_open(db, user_key)
         heard = [each for each in heard if project in (None, project_of(each.folder))]
+        heard = [each for each in heard if self._reach.has_project(project_of(each.folder))]
         here = [each for each in heard if Path(each.folder or "/").resolve() == self._folder]
         return next(iter(here or heard), None)
 

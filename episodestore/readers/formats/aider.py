@@ -15,6 +15,7 @@ from episodestore.readers.work import Work
 from episodestore.readers.work.errors import has_report
 
 FORMAT = "aider"
+KIND = "agent"
 
 _START = re.compile(r"(?m)^# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) *$")
 # A reply's own headings and quotations look alike, but Aider ends its lines in two spaces.

@@ -12,6 +12,7 @@ from episodestore.readers.interface import Finding, ReadOptions
 from episodestore.readers.source import Source
 
 FORMAT = "chat-exporter"
+KIND = "assistant"
 
 _LABEL = re.compile(r"## (Prompt|Response):\s*")
 _NEWER_LABEL = re.compile(r"## (User|Assistant):\s*")

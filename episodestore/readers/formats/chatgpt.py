@@ -23,6 +23,7 @@ from episodestore.readers.values import (
 from episodestore.readers.work import trace
 
 FORMAT = "chatgpt"
+KIND = "assistant"
 
 _SPOKEN = ("text", "multimodal_text", "code", None)
 _MACHINERY = (

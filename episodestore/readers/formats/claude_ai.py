@@ -22,6 +22,7 @@ from episodestore.readers.values import (
 from episodestore.readers.work import trace
 
 FORMAT = "claude-ai"
+KIND = "assistant"
 
 # Stands where the export has left an artifact or a tool's block out.
 _PLACEHOLDER = re.compile(

@@ -14,6 +14,7 @@ from episodestore.readers.values import Record, digest, is_uuid, label_of, recor
 from episodestore.readers.work import Work
 
 FORMAT = "claude-code"
+KIND = "agent"
 
 _BOOKKEEPING = {
     "file-history-snapshot": "snapshot",

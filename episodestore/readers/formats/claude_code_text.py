@@ -10,6 +10,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.work import trace
 
 FORMAT = "claude-code-text"
+KIND = "agent"
 
 _PROMPTS, _REPLIES = ">❯", "⏺●"
 # The others begin a shell command, hidden reasoning, a status, a recap, a box or the logo.

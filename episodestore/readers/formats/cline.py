@@ -20,6 +20,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "cline"
+KIND = "agent"
 
 _BLOCKS = "text image tool_use tool_result thinking redacted_thinking reasoning thoughtSignature"
 # With these a model speaks to the user.

@@ -26,6 +26,7 @@ from episodestore.readers.work import Work
 from episodestore.readers.work.endings import answers_in
 
 FORMAT = "codex"
+KIND = "agent"
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _EVENT_ROLES: dict[str, Role] = {

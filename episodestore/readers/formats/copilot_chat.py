@@ -23,6 +23,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "copilot-chat"
+KIND = "agent"
 
 _SNAPSHOT, _SET, _SPLICE, _DELETE = range(4)
 _PROSE = (None, "markdownContent", "markdownVuln")

@@ -11,6 +11,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, digest, label_of, record_of, records_of, text_of
 
 FORMAT = "copilot-cli"
+KIND = "agent"
 
 _TELLING = ("session.start", "user.message", "assistant.message")
 _DROPPED = re.compile(

@@ -21,6 +21,7 @@ from episodestore.readers.source import Source, normal_lines
 from episodestore.readers.values import Record, label_of
 
 FORMAT = "csv"
+KIND = None
 
 # Our name for each column, and the headers that mean it, the likeliest first.
 _HEADERS = {

@@ -15,6 +15,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, is_uuid, record_of, text_of
 
 FORMAT = "cursor"
+KIND = "agent"
 
 _CALLS = ("tool_use", "tool_call", "tool-call")
 _BLOCKS = (*_CALLS, "text", "image", "thinking", "reasoning", "tool_result", "tool-result", None)

@@ -19,6 +19,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "cursor-editor"
+KIND = "agent"
 
 _USER, _ASSISTANT = 1, 2
 # As the same tools are called in Cursor's logs.

@@ -20,6 +20,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "deepseek"
+KIND = "assistant"
 
 _SPOKEN: dict[str, Role] = {"REQUEST": "user", "RESPONSE": "assistant"}
 _DROPPED = "THINK SEARCH READ_LINK FILE TIP TEMPLATE_RESPONSE TOOL_SEARCH TOOL_OPEN TOOL_FIND"

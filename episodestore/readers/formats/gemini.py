@@ -21,6 +21,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "gemini"
+KIND = "agent"
 
 
 def recognises(source: Source) -> bool:

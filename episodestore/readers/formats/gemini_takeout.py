@@ -14,6 +14,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, digest, list_of, record_of, records_of, text_of
 
 FORMAT = "gemini-takeout"
+KIND = "assistant"
 
 _PAUSE = timedelta(minutes=30)
 _PRODUCT = re.compile(r"Gemini|Bard")

@@ -23,6 +23,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "grok"
+KIND = "assistant"
 
 _MARKUP = re.compile(
     r"<grok:render\b[^<>]*>(?:[^<]|</?argument\b)*+</grok:render>|</?xaiArtifact\b[^<>]*>"

@@ -14,6 +14,7 @@ from episodestore.readers.speech import google_meet, teams_panel, timed_labels, 
 from episodestore.readers.speech.utterances import Transcript, messages_of, recording
 
 FORMAT = "meeting"
+KIND = "meeting"
 
 _MEET_SIGN = re.compile(r"(?m)^\W{0,3}This editable transcript was|[-–] Transcript\b\W{0,9}$")
 _OTTER_SIGN = re.compile(r"(?m)^(Transcribed by https://otter\.ai|SUMMARY KEYWORDS)")

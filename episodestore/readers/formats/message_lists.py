@@ -12,6 +12,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, label_of, looks_unique, record_of, records_of
 
 FORMAT = "messages"
+KIND = None
 
 _LIST_KEYS = ("turns", "messages", "conversations", "conversation", "history", "contents", "chat")
 

@@ -24,6 +24,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "messenger"
+KIND = "messenger"
 
 _KNOWN = ("Generic", "Share", "text", "link", "media", None)
 _NOTICES = ("Call", "Subscribe", "Unsubscribe", "Payment", "Plan", "placeholder")

@@ -20,6 +20,7 @@ from episodestore.readers.values import (
 )
 
 FORMAT = "open-webui"
+KIND = "assistant"
 
 _OUTPUT_ITEMS = ("message", "reasoning", "function_call", "function_call_output")
 _MACHINERY = re.compile(r'<details\s+type="(?:reasoning|tool_calls|code_interpreter)"')

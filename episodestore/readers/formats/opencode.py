@@ -18,6 +18,7 @@ from episodestore.readers.values import (
 from episodestore.readers.work.endings import answers_in
 
 FORMAT = "opencode"
+KIND = "agent"
 
 _PARTS = (
     "text tool file reasoning step-start step-finish snapshot patch agent retry compaction subtask"

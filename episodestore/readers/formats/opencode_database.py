@@ -10,6 +10,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record
 
 FORMAT = "opencode"
+KIND = "agent"
 
 # Rows are changed in place, but only while their message is one of a session's last.
 _NEWEST_MESSAGES = """

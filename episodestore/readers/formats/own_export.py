@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from episodestore.basics.conversations import Conversation, Message
+from episodestore.basics.reach import KINDS, SourceKind
 from episodestore.errors import UnreadableError
 from episodestore.readers import exports
 from episodestore.readers.building import ROLES, decoded_picture
@@ -14,6 +15,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, label_of, record_of, records_of
 
 FORMAT = "episodestore"
+KIND = None
 VERSION = 1
 
 
@@ -56,7 +58,14 @@ def conversation_of(session: Record, zone: tzinfo) -> Conversation:
         started_at=moment(session.get("started_at"), zone),
         metadata=record_of(session.get("metadata")),
         exported=session,
+        kind=_kind_of(session),
     )
+
+
+def _kind_of(session: Record) -> SourceKind | None:
+    """The first release exported none."""
+    declared = next((kind for kind in KINDS if kind == session.get("kind")), None)
+    return declared or (None if session.get("source") or session.get("kind") else "api")
 
 
 def verbatim(turn: Record, zone: tzinfo) -> Message:

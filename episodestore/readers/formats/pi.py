@@ -10,6 +10,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, digest, label_of, record_of, text_of
 
 FORMAT = "pi"
+KIND = "agent"
 
 _DROPPED = (
     "branch_summary compaction custom custom_message label model_change thinking_level_change"

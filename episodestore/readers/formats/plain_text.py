@@ -16,6 +16,7 @@ from episodestore.readers.interface import Finding
 from episodestore.readers.source import Source
 
 FORMAT = "text"
+KIND = None
 
 # One exporter of ChatGPT's chats puts this under each heading.
 _TIME_TAG = re.compile(r'\s*+<time datetime="([^"]{10,40})"[^<>]*>[^<>]*</time>')

@@ -15,6 +15,7 @@ from episodestore.readers.values import Record, label_of, parse_json, record_of,
 from episodestore.text.describing.asking import stand_in_title
 
 FORMAT = "slack"
+KIND = "messenger"
 
 _CHANNEL_LISTS = ("channels.json", "groups.json", "mpims.json", "dms.json")
 _SPOKEN = (None, "bot_message", "file_share", "file_comment", "me_message", "thread_broadcast")

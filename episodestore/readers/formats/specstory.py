@@ -14,6 +14,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.work import trace
 
 FORMAT = "specstory"
+KIND = "agent"
 
 _LABEL = re.compile(r"_\*\*(User|Assistant|Agent)\b([^*]{0,200})\*\*_\s*")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?")

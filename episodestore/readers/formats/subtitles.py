@@ -15,6 +15,7 @@ from episodestore.readers.speech.cues import Cue, is_track, track_of
 from episodestore.readers.speech.utterances import Utterance, joined, recording
 
 FORMAT = "subtitles"
+KIND = "meeting"
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]++)>")
 _TAG = re.compile(r"</?(?:[a-zA-Z][^<>]{0,200}|[\d:.]+)>|\{\\an?\d\}")

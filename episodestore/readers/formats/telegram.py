@@ -12,6 +12,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record, label_of, record_of, records_of, text_of
 
 FORMAT = "telegram"
+KIND = "messenger"
 
 _CHAT_TYPES = ("_chat", "_group", "_supergroup", "_channel", "saved_messages")
 # Where the blocks of a rich message, a poll and a checklist keep their words, in reading order.

@@ -12,6 +12,7 @@ from episodestore.readers.source import Source
 from episodestore.readers.values import Record
 
 FORMAT = "turns"
+KIND = None
 # After so many rows of other sessions, a call that has no result holds the bookmark back no longer.
 _LONGEST_WAIT = 1000
 

@@ -20,6 +20,7 @@ from episodestore.readers.speakers import cast_of
 from episodestore.readers.values import digest
 
 FORMAT = "whatsapp"
+KIND = "messenger"
 
 _SPACES = str.maketrans({"\u202f": " ", "\u00a0": " "} | dict.fromkeys("\u200f\u202a\u202b\u202c"))
 # Android's notices have no sender, but one may quote a group's name that has a colon in it.

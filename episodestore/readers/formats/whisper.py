@@ -15,6 +15,7 @@ from episodestore.readers.speech.utterances import Utterance, joined, recording
 from episodestore.readers.values import Record, label_of, list_of, record_of, text_of
 
 FORMAT = "whisper"
+KIND = "meeting"
 
 # Whisper and WhisperX, whisper.cpp, Hugging Face's pipeline, and a bare list.
 _PATHS = (("segments", EACH), ("transcription", EACH), ("chunks", EACH), (EACH,))

@@ -17,6 +17,19 @@ s.id = :session_id
 -- name: exclude_session
 s.id <> :exclude_session
 
+-- name: kind
++s.kind = :kind
+
+-- name: format
+s.format = :format
+
+-- name: reach_kinds
+-- What an agent may see, whatever it asks for.
++s.kind IN (SELECT value FROM json_each(:reach_kinds))
+
+-- name: reach_projects
+s.project IN (SELECT value FROM json_each(:reach_projects))
+
 -- name: named_sessions
 s.key IN (SELECT value FROM json_each(:named_sessions))
 
