@@ -6,7 +6,6 @@ The table is a property of the model, holds nothing of any user, and is kept bes
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -18,13 +17,14 @@ from episodestore.embedding.vectors import Vector
 SHORTEST_PART = 4
 LONGEST_WORD = 24
 
+Places = NDArray[np.integer]
+
 
 class WordVectors:
     def __init__(self, words: Sequence[str], rows: NDArray[np.int8]) -> None:
         self._words = words
         self._places = {word: place for place, word in enumerate(words)}
         self._rows = rows
-        self.place_of = lru_cache(maxsize=1 << 16)(self._place_of)
 
     @classmethod
     def made(cls, words: Sequence[str], embed: Callable[[Sequence[str]], Vector]) -> Self:
@@ -51,19 +51,21 @@ class WordVectors:
             partial.write_text("\n".join(self._words), "utf-8")
             partial.replace(path)
 
-    def likeness(self, these: Sequence[str], those: Sequence[str]) -> Vector:
-        """The cosine of each of these with each of those, and 0 for a word with no vector."""
+    def likeness(self, these: Places, those: Places) -> Vector:
+        """The cosine of each of these words with each of those, by their places. -1 gives 0."""
         return self._vectors(these) @ self._vectors(those).T
 
-    def _vectors(self, words: Sequence[str]) -> Vector:
-        places = np.fromiter(map(self.place_of, words), int, len(words))
+    def _vectors(self, places: Places) -> Vector:
         rows: Vector = self._rows[places].astype(np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1)
         rows *= ((places >= 0) / lengths)[:, None]
         return rows
 
-    def _place_of(self, word: str) -> int:
-        """An unknown word goes by the longest that it starts or ends with: "reboot" by "boot"."""
+    def place_of(self, word: str) -> int:
+        """An unknown word goes by the longest that it starts or ends with: "reboot" by "boot".
+
+        -1 if there is none.
+        """
         if word in self._places:
             return self._places[word]
         if len(word) <= LONGEST_WORD:

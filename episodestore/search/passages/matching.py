@@ -1,14 +1,14 @@
 """How well each piece of text matches each word of the query: exactly, or by a word like it."""
 
 import re
+import struct
+import zlib
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from itertools import chain
 from string import punctuation
 
 import numpy as np
-from numpy.typing import NDArray
 
 from episodestore.embedding.vectors import Vector
 from episodestore.embedding.word_vectors import WordVectors
@@ -17,11 +17,17 @@ from episodestore.storage import keyword_text
 from episodestore.text.words import CALENDAR_WORDS, stem, word_set
 
 UNLIKE = 0.3  # the cosine up to which two words have nothing in common
+# Two unknown words may go by the same known one, and are still not the same.
+MOST_ALIKE = 0.9
 WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
 NOT_A_WORD = re.compile(r"[^\w\u0300-\u036f\u0900-\u0dff+#]|_")
+BREAK = "\0"  # the word that opens each text
 SPACES = bytes(32 if chr(byte) in set(punctuation) - {"+", "#"} else byte for byte in range(256))
 CAUSE_WORDS = word_set("because cause caused causes causing due reason problem issue bug fix")
 TIME_WORDS = CALENDAR_WORDS | word_set("yesterday today ago last next recently")
+# A word's row in the table of vectors, a checksum of its stem, and its kind.
+RECORD = struct.Struct("=iii")
+MOST_WORDS_KEPT = 100_000
 
 
 class Kind(IntEnum):
@@ -30,6 +36,27 @@ class Kind(IntEnum):
     NUMBER = 0
     CAUSE = 1
     TIME = 2
+    OTHER = 3
+    BREAK = 4
+
+
+class Lexicon(dict[str, bytes]):
+    """A record for each part of each word met, so that a text becomes an array in one join."""
+
+    def __init__(self, vectors: WordVectors | None) -> None:
+        self._vectors = vectors
+
+    def __missing__(self, word: str) -> bytes:
+        if len(self) >= MOST_WORDS_KEPT:
+            self.clear()
+        places = self._vectors.place_of if self._vectors else lambda part: -1
+        self[word] = records = b"".join(
+            RECORD.pack(places(part), _checksum(part), _kind_of(part)) for part in _parts_of(word)
+        )
+        return records
+
+
+_lexicon_of = lru_cache(maxsize=2)(Lexicon)
 
 
 class Matcher:
@@ -47,67 +74,67 @@ class Matcher:
         self.words = [word for word, share in shares.items() if share]
         self.shares = np.array([shares[word] for word in self.words], np.float32)
         self.shares /= self.shares.sum() or 1
-        self._columns: dict[str, list[int]] = {}
-        for column, word in enumerate(self.words):
-            for form in forms[word]:
-                self._columns.setdefault(stem(form), []).append(column)
+        self._stems = [set(map(_checksum, forms[word])) for word in self.words]
 
     def read(self, texts: Sequence[str]) -> tuple[Vector, Vector]:
         """For each text, its best match of each query word, and how many words it has of a kind."""
-        split = list(map(_words_of, texts))
-        words = list(chain.from_iterable(split))
-        numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
-        order = np.fromiter(map(numbers.__getitem__, words), int, len(words))
-        starts = _starts(split)
-        analysed = list(map(_analysed, numbers))
-        kinds = np.frombuffer(b"".join(each[2] for each in analysed), np.uint8)
-        counts = np.add.reduceat(kinds.reshape(-1, len(Kind))[order].astype(np.float32), starts)
-        return np.maximum.reduceat(self._matches(analysed)[order], starts), counts
+        records = b"".join(map(_lexicon_of(self._vectors).__getitem__, _words_of(texts)))
+        places, stems, kinds = np.frombuffer(records, np.int32).reshape(-1, 3).T
+        matches = np.zeros((len(self.words), len(places)), np.float32)
+        if self._vectors:
+            distinct, numbers = np.unique(places, return_inverse=True)
+            own = np.array([self._vectors.place_of(word) for word in self.words], int)
+            likeness = self._vectors.likeness(own, distinct)
+            matches = ((likeness - UNLIKE) / (1 - UNLIKE)).clip(0, MOST_ALIKE).take(numbers, axis=1)
+        for row, its_stems in zip(matches, self._stems, strict=True):
+            for each in its_stems:
+                row[stems == each] = 1
+        is_break = kinds == Kind.BREAK
+        cells = (is_break.cumsum() - 1) * len(Kind) + kinds
+        counts = np.bincount(cells, minlength=len(texts) * len(Kind)).reshape(-1, len(Kind))
+        best = np.maximum.reduceat(matches, np.flatnonzero(is_break), axis=1)
+        return best.T, counts.astype(np.float32)
 
     def highlights(self, text: str) -> tuple[tuple[int, int], ...]:
+        wanted, lexicon = set().union(*self._stems), _lexicon_of(self._vectors)
+
+        def is_wanted(word: str) -> bool:
+            return not wanted.isdisjoint(memoryview(lexicon[word]).cast("i")[1::3])
+
         spans = []
         for word in WORD.finditer(text):
-            if keyword_text.UNSPACED_CHARACTER.search(word[0]):
-                places = (at for at in range(*word.span()) if text[at] in self._columns)
-                spans += [(at, at + 1) for at in places]
-            elif not self._columns.keys().isdisjoint(_analysed(word[0])[1]):
-                spans.append(word.span())
+            if is_wanted(word[0]):
+                is_unspaced = keyword_text.UNSPACED_CHARACTER.search(word[0])
+                each = [(at, at + 1) for at in range(*word.span()) if is_unspaced]
+                spans += [span for span in each if is_wanted(text[span[0]])] or [word.span()]
         return tuple(spans)
 
-    def _matches(self, analysed: Sequence[tuple[list[str], list[str], bytes]]) -> Vector:
-        parts = [part for each in analysed for part in each[0]]
-        matches = np.zeros((len(parts), len(self.words)), np.float32)
-        if self._vectors:
-            likeness = self._vectors.likeness(parts, self.words)
-            # Two unknown words may go by the same known one, and are still not the same.
-            matches = ((likeness - UNLIKE) / (1 - UNLIKE)).clip(0, 0.9)
-        for row, its_stem in enumerate(chain.from_iterable(each[1] for each in analysed)):
-            if its_stem in self._columns:
-                matches[row, self._columns[its_stem]] = 1
-        return np.maximum.reduceat(matches, _starts([each[0] for each in analysed]))
+
+def _words_of(texts: Sequence[str]) -> list[str]:
+    """Translating bytes is several times quicker than any pattern."""
+    plain = (
+        text.replace(BREAK, " ")
+        if text.isascii()
+        else NOT_A_WORD.sub(" ", keyword_text.normalise(text))
+        for text in texts
+    )
+    return f" {BREAK} ".join(["", *plain]).encode().translate(SPACES).decode().split()
 
 
-def _words_of(text: str) -> list[str]:
-    """Never none. Translating bytes is several times quicker than any pattern."""
-    if text.isascii():
-        return text.encode().translate(SPACES).decode().split() or ["-"]
-    return NOT_A_WORD.sub(" ", keyword_text.normalise(text)).split() or ["-"]
+def _parts_of(word: str) -> list[str]:
+    """Those under which the keyword index finds it."""
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        return [word.lower()]
+    return re.findall(r"[^\s+#]+", keyword_text.indexable(word).lower())
 
 
-@lru_cache(maxsize=1 << 16)
-def _analysed(word: str) -> tuple[list[str], list[str], bytes]:
-    """The parts under which the keyword index finds a word, their stems, and its kinds."""
-    lower = word.lower()
-    parts = re.findall(r"[^\s+#]+", keyword_text.indexable(word).lower()) or [lower]
-    kinds = {
-        Kind.NUMBER: word[0].isdigit(),
-        Kind.CAUSE: lower in CAUSE_WORDS,
-        Kind.TIME: lower in TIME_WORDS,
-    }
-    return parts, list(map(stem, parts)), bytes(kinds.values())
+def _checksum(word: str) -> int:
+    return zlib.crc32(stem(word).encode()) >> 1
 
 
-def _starts(runs: Sequence[Sequence[object]]) -> NDArray[np.intp]:
-    lengths = np.fromiter(map(len, runs), np.intp, len(runs))
-    starts: NDArray[np.intp] = lengths.cumsum() - lengths
-    return starts
+def _kind_of(word: str) -> Kind:
+    if word == BREAK:
+        return Kind.BREAK
+    if word[0].isdigit():
+        return Kind.NUMBER
+    return Kind.CAUSE if word in CAUSE_WORDS else Kind.TIME if word in TIME_WORDS else Kind.OTHER
