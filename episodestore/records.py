@@ -177,6 +177,43 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class Task:
+    """An episode as a piece of work, in its own words. What they do not tell is empty."""
+
+    episode_id: str
+    session_id: str
+    project: str | None
+    # The time of its last turn, or in a file's history of its last change to that file.
+    at: datetime
+    topic: str
+    request: str
+    outcome: str
+    left_open: str
+    # Those that an agent's editing tools changed.
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ProjectDigest:
+    """One project's tasks, the oldest first."""
+
+    project: str | None
+    tasks: tuple[Task, ...]
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What was worked on. `has_earlier` says that the limit left older tasks out."""
+
+    projects: tuple[ProjectDigest, ...]
+    has_earlier: bool
+    markdown: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.markdown
+
+
+@dataclass(frozen=True)
 class Change:
     """An entry of the change feed. Pass its `cursor` as `after` to carry on from it."""
 

@@ -26,7 +26,7 @@ _ASKS = re.compile(r"(?i)ask_?(user|followup|question)|request_user_input|^quest
 # Some agents leave the server's name out of a tool's.
 _OWN_TOOL = re.compile(
     r"(?i)episode[-_]?store|(^|__|\.)(store_conversation(_checkpoint)?|search_conversations"
-    r"|get_conversation_statistics|read_episode|list_recent_episodes)$"
+    r"|get_conversation_statistics|get_digest|read_episode|list_recent_episodes)$"
 )
 
 
