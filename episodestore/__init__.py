@@ -25,9 +25,12 @@ from episodestore.records import (
 )
 from episodestore.search import Filters, SearchOptions
 from episodestore.store import EpisodeStore
+from episodestore.store.asynchronous import AsyncEpisodeStore, AsyncUserStore
 from episodestore.user_store import UserStore
 
 __all__ = [
+    "AsyncEpisodeStore",
+    "AsyncUserStore",
     "Change",
     "Counts",
     "Episode",

@@ -32,7 +32,7 @@ from episodestore.storage.schema import FORMAT_VERSION
 RELEASED = Path(__file__).parents[1] / "tests" / "released"
 SURFACE = RELEASED / "surface.txt"
 VIEWS = ("sessions", "episodes", "turns", "files", "topics", "topic_episodes", "changes")
-MADE_BY_CALLERS = (EpisodeStore, episodestore.qdrant.QdrantMirror)
+MADE_BY_CALLERS = (EpisodeStore, episodestore.AsyncEpisodeStore, episodestore.qdrant.QdrantMirror)
 USERS = ("default", "Zoë")
 
 
@@ -61,7 +61,8 @@ def _of_class(name: str, kind: type) -> Iterator[str]:
     yield from (f"field {name}.{key}" for key in keys)
     for member, value in vars(kind).items():
         is_public = not member.startswith("_") or (member == "__init__" and kind in MADE_BY_CALLERS)
-        if is_public and inspect.isfunction(value):
+        # An async call that wraps a plain one is promised by that one's lines.
+        if is_public and inspect.isfunction(value) and not hasattr(value, "__wrapped__"):
             yield f"call {name}.{member}"
             for place, each in enumerate(list(inspect.signature(value).parameters.values())[1:], 1):
                 how = f"#{place}" if each.kind == each.POSITIONAL_OR_KEYWORD else "keyword"

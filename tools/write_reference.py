@@ -22,7 +22,11 @@ from episodestore.cli import main
 DOCS = Path(__file__).parents[1] / "docs"
 HEADER = "<!-- Generated from the code. To update it, run: python tools/write_reference.py -->"
 WIDTH = 100
-MADE_BY_CALLERS = (episodestore.EpisodeStore, episodestore.qdrant.QdrantMirror)
+MADE_BY_CALLERS = (
+    episodestore.EpisodeStore,
+    episodestore.AsyncEpisodeStore,
+    episodestore.qdrant.QdrantMirror,
+)
 
 PYTHON_OPENING = """\
 # Python reference
@@ -85,7 +89,7 @@ def _class(kind: type) -> Iterator[str]:
         lines = source.splitlines()
         yield _table(("Field", "Type", "Notes"), (_field(each, lines) for each in fields))
     for method in node.body:
-        if not isinstance(method, ast.FunctionDef):
+        if not isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef):
             continue
         if method.name == "__init__" and kind in MADE_BY_CALLERS:
             yield _signature(node.name, method)
@@ -104,7 +108,8 @@ def _field(field: ast.AnnAssign, lines: list[str]) -> tuple[str, str, str]:
     return f"`{ast.unparse(field.target)}`", f"`{ast.unparse(field.annotation)}`", note
 
 
-def _signature(name: str, method: ast.FunctionDef) -> str:
+def _signature(name: str, method: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+    name = f"async {name}" if isinstance(method, ast.AsyncFunctionDef) else name
     returns = ast.unparse(method.returns) if method.returns else "None"
     if any(ast.unparse(each) == "property" for each in method.decorator_list):
         return f"```text\n{name}: {returns}\n```"

@@ -34,6 +34,9 @@ class Feed:
         """Before the list of present episodes, which all later changes follow."""
         return replace(self.newest(), listed_key=0)
 
+    def start(self, after: object) -> Cursor:
+        return self.beginning() if after is None else self.resume(after)
+
     def newest(self) -> Cursor:
         with self._database.reading() as db:
             return Cursor(self.id, *feed.newest(db, self._user_id))
@@ -55,13 +58,15 @@ class Feed:
         end = Cursor.parse(changes[-1].cursor) if changes else replace(after, listed_key=None)
         return changes, end
 
+    def has_news(self) -> bool:
+        """Whether the file has an entry that it lacked when the last page was read."""
+        with self._database.connection() as db:
+            return feed.last_number(db) != self._last_seen
+
     def wait(self) -> None:
-        """Return once the file has an entry that it lacked when the last page was read."""
-        while True:
+        time.sleep(POLL_SECONDS)
+        while not self.has_news():
             time.sleep(POLL_SECONDS)
-            with self._database.connection() as db:
-                if feed.last_number(db) != self._last_seen:
-                    return
 
     def _present(self, db: apsw.Connection, after: Cursor) -> list[Change]:
         if after.listed_key is None:
