@@ -12,6 +12,7 @@ from episodestore.ingest import api, importing, pending
 from episodestore.ingest.tally import Tally
 from episodestore.records import (
     Change,
+    Digest,
     Episode,
     Forgotten,
     IngestReport,
@@ -180,6 +181,14 @@ class UserStore:
         from episodestore.features import context
 
         return context.build(self._core, self._user_id, query, max_tokens, options)
+
+    def digest(
+        self, *, file: str | None = None, limit: int | None = None, **filters: Unpack[Filters]
+    ) -> Digest:
+        """What was worked on, by project. With `file`, the tasks that changed that file."""
+        from episodestore.features import digest
+
+        return digest.digest(self._core, self._user_id, file, limit, filters)
 
     def checkpoint(
         self,

@@ -178,6 +178,12 @@ class Tenants(RuleBasedStateMachine):
         assert_own(user, self.store.for_user(user).context("sourdough bread"))
 
     @rule(user=users)
+    def digest(self, user):
+        found = self.store.for_user(user).digest()
+        assert_own(user, (found, found.markdown))
+        assert bool(found.projects) == bool(self.texts(user))
+
+    @rule(user=users)
     def explain(self, user):
         bound = self.store.for_user(user)
         ids = [row["id"] for row in self.store.sql(bound.explain("sourdough braed", 0))]

@@ -85,9 +85,8 @@ def _class(kind: type) -> Iterator[str]:
     yield ast.get_docstring(node) or ""
     if issubclass(kind, Exception):
         yield f"Derives from {' and '.join(f'`{base.__name__}`' for base in kind.__bases__)}."
-    if fields := [each for each in node.body if isinstance(each, ast.AnnAssign)]:
-        lines = source.splitlines()
-        yield _table(("Field", "Type", "Notes"), (_field(each, lines) for each in fields))
+    if fields := list(_fields(kind)):
+        yield _table(("Field", "Type", "Notes"), fields)
     for method in node.body:
         if not isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef):
             continue
@@ -99,6 +98,19 @@ def _class(kind: type) -> Iterator[str]:
             yield f"#### `{node.name}.{method.name}`"
             yield _signature(method.name, method)
         yield ast.get_docstring(method) or ""
+
+
+def _fields(kind: type) -> Iterator[tuple[str, str, str]]:
+    """With those that a typed dictionary inherits."""
+    source = inspect.getsource(kind)
+    (node,) = ast.parse(source).body
+    assert isinstance(node, ast.ClassDef)
+    for base in node.bases if is_typeddict(kind) else ():
+        if (name := ast.unparse(base)) != "TypedDict":
+            yield from _fields(getattr(inspect.getmodule(kind), name))
+    for each in node.body:
+        if isinstance(each, ast.AnnAssign):
+            yield _field(each, source.splitlines())
 
 
 def _field(field: ast.AnnAssign, lines: list[str]) -> tuple[str, str, str]:

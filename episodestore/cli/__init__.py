@@ -15,7 +15,7 @@ from episodestore.errors import EpisodeStoreError
 COMMANDS = (
     *("init", "watch", "service", "status", "ingest", "files", "reread"),
     *("search", "recent", "sessions", "show", "export", "stats", "sql"),
-    *("topics", "timeline", "summarize"),
+    *("digest", "topics", "timeline", "summarize"),
     *("connect", "mcp", "hook", "context"),
     *("forget", "erase", "check", "backup", "merge", "reindex", "changes", "sync"),
 )

@@ -1,10 +1,12 @@
 """What a person at the command line asks of the file, and the public store has no call for."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from episodestore.basics import arguments
 from episodestore.core import Core
+from episodestore.errors import NotFoundError
 from episodestore.records import Episode
 from episodestore.storage import backlog, lookup, short_ids
 from episodestore.storage.sources import files
@@ -36,6 +38,13 @@ def turns_waiting(core: Core) -> int:
 def offered_files(core: Core, user_id: str, status: str | None) -> list[dict[str, Any]]:
     with core.reading_as(user_id) as (db, user_key):
         return files.listed(db, user_key, status)
+
+
+def whole_session_id(core: Core, user_id: str, name: str) -> str:
+    name = arguments.identifier(name, "a session's id")
+    with core.reading_as(user_id) as (db, user_key), suppress(NotFoundError):
+        return short_ids.resolve(db, user_key, name, "session").id
+    return name
 
 
 def episodes_named(core: Core, user_id: str, name: str) -> list[Episode]:

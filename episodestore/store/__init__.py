@@ -12,6 +12,7 @@ from episodestore.features import operator_sql
 from episodestore.features.exporting import Format
 from episodestore.records import (
     Change,
+    Digest,
     Episode,
     Forgotten,
     IngestReport,
@@ -227,6 +228,20 @@ class EpisodeStore:
     ) -> str:
         """The best passages, with dates and speakers, ready to go into a prompt."""
         return self._of(user_id).context(query, max_tokens, **options)
+
+    def digest(
+        self,
+        user_id: str | None = None,
+        *,
+        file: str | None = None,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> Digest:
+        """What was worked on, by project. With `file`, the tasks that changed that file.
+
+        It holds the latest `limit` tasks: by default 30, or 500 with `since` or `file`.
+        """
+        return self._of(user_id).digest(file=file, limit=limit, **filters)
 
     def checkpoint(
         self,

@@ -133,3 +133,14 @@ class Page(Answer):
         ways += [f"Earlier episode: {self.previous_id}."] if self.previous_id else []
         ways += [f"Later episode: {self.next_id}."] if self.next_id else []
         return quoted(f"{self.content}\n\n{' '.join(ways)}")
+
+
+class Review(Answer):
+    notice: str = NOTICE
+    markdown: str
+    has_earlier: bool
+
+    def in_words(self) -> str:
+        if not self.markdown:
+            return "No tasks found. Try another period, or fewer filters."
+        return quoted(f"{self.markdown}\nCall read_episode with an id in brackets for the whole.")

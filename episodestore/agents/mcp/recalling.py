@@ -1,17 +1,17 @@
 """Put episodes and counts into answers that fit."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import tzinfo
 
-from episodestore.agents.mcp.answers import Item, Listing, Page, Statistics
+from episodestore.agents.mcp.answers import Item, Listing, Page, Review, Statistics
 from episodestore.basics import arguments
 from episodestore.basics.reach import Reach
 from episodestore.basics.times import day
 from episodestore.core import Core
 from episodestore.features.packing import pack
 from episodestore.features.quoting import CUT, label, opening, spoken
-from episodestore.records import Episode, SearchResult, Stats, Turn
+from episodestore.records import Digest, Episode, SearchResult, Stats, Turn
 from episodestore.search.passages.layout import is_instruction
 from episodestore.search.pipeline import Outcome
 from episodestore.storage import lookup, short_ids
@@ -22,6 +22,7 @@ WIDTHS = (1200, 800, 550, 400, 280, 180, 120)
 OPENING_TURNS = 20
 PAGE_CHARACTERS = 3300
 MOST_PROJECTS = 200
+MOST_TASKS = 20
 
 ITEM_CHARACTERS = 170  # its id, date and topic, in a text that holds them once
 ROOM = 3600
@@ -66,6 +67,21 @@ def _from_its_match(result: SearchResult) -> str:
     first = result.highlights[0][0] if result.highlights else 0
     start = result.snippet.rfind(" ", 0, max(0, first - LEAD)) + 1
     return spoken(_turn_of(result), CUT * bool(start) + result.snippet[start:])
+
+
+def review(digest_of: Callable[[int], Digest]) -> Review:
+    """As many of the latest tasks as fit."""
+    limit = MOST_TASKS
+    while True:
+        found = digest_of(limit)
+        answer = Review(markdown=found.markdown, has_earlier=found.has_earlier)
+        if answer.fits():
+            return answer
+        if limit == 1:
+            return Review(
+                markdown=opening(found.markdown, WIDTHS[0]), has_earlier=found.has_earlier
+            )
+        limit = limit * 3 // 4
 
 
 def statistics(stats: Stats) -> Statistics:

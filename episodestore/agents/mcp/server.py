@@ -10,7 +10,14 @@ from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
 from episodestore.agents.mcp import recalling
-from episodestore.agents.mcp.answers import CheckpointStored, Listing, Page, Statistics, Stored
+from episodestore.agents.mcp.answers import (
+    CheckpointStored,
+    Listing,
+    Page,
+    Review,
+    Statistics,
+    Stored,
+)
 from episodestore.agents.mcp.background import Background
 from episodestore.agents.mcp.storing import Storing
 from episodestore.basics.reach import Reach
@@ -18,7 +25,9 @@ from episodestore.basics.times import now, to_ms
 from episodestore.config.settings import APP_NAME
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
+from episodestore.features.digest import digest
 from episodestore.features.quoting import opening
+from episodestore.records import Digest
 from episodestore.search import FileIndex, Search, listing
 from episodestore.storage import lookup
 
@@ -141,6 +150,27 @@ class Tools:
         count = min(limit, MOST_RESULTS)
         episodes = listing.recent(self._core, self._user_id, count, filters, self._reach)
         return recalling.openings(episodes, self._zone).as_result()
+
+    def get_digest(
+        self,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        file: str | None = None,
+    ) -> Annotated[CallToolResult, Review]:
+        """Review the latest work by project: each task's date and outcome, and what was left open.
+
+        Use it for "where did we leave off?" and "what did I do last week?". `since` and `until`
+        take a date or such a phrase. With a `file`'s name or path, it lists when that file was
+        changed, and why.
+        """
+        self._catch_up()
+        filters = _given(project=project, since=since, until=until)
+
+        def digest_of(limit: int) -> Digest:
+            return digest(self._core, self._user_id, file or None, limit, filters, self._reach)
+
+        return recalling.review(digest_of).as_result()
 
     def _catch_up(self) -> None:
         self._background.caught_up.wait(CATCHING_UP_SECONDS)  # only just after the start

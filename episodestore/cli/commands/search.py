@@ -1,4 +1,3 @@
-import json
 from itertools import pairwise
 from textwrap import indent
 from typing import Any, get_args
@@ -6,9 +5,10 @@ from typing import Any, get_args
 import click
 
 from episodestore.basics.times import day
-from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
+from episodestore.cli.filters import filter_options, with_whole_ids
+from episodestore.cli.options import Target, json_option, store_options, user_option
 from episodestore.cli.output import counted, echo, echo_json, one_line, printable, tell
-from episodestore.records import SearchResult, Sentiment
+from episodestore.records import SearchResult
 from episodestore.search.options import Mode
 from episodestore.search.ranking import GOOD_RELEVANCE
 from episodestore_daemon.standing_in import catch_up_briefly
@@ -16,40 +16,13 @@ from episodestore_daemon.standing_in import catch_up_briefly
 FRACTION = click.FloatRange(0, 1)
 
 
-def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
-    metadata = {}
-    for pair in pairs:
-        key, equals, text = pair.partition("=")
-        if not equals:
-            raise click.BadParameter("write KEY=VALUE, as in team=infra")
-        try:
-            metadata[key] = json.loads(text, parse_constant=str)
-        except ValueError:
-            metadata[key] = text
-    return metadata
-
-
 @click.command()
 @click.argument("query", nargs=-1, required=True)
 @click.option("-k", "--top-k", type=click.IntRange(min=1), default=5, help="How many results (5).")
 @click.option("--recency-weight", type=FRACTION, help="0 is pure relevance, 1 is newest first.")
-@period_options
-@click.option("--project", help="Only this project.")
-@click.option("--session", "--session-id", "session_id", metavar="ID", help="Only this session.")
-@click.option("--exclude-session", metavar="ID", help="Any session but this.")
-@click.option("--speaker", help="Only episodes in which this name or role speaks.")
-@click.option(
-    "--metadata",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=_pairs,
-    help="Only with this metadata. A VALUE that is JSON is read as JSON.",
-)
-@click.option("--sentiment", type=click.Choice(get_args(Sentiment)), help="Only in this mood.")
-@click.option("--mentions", metavar="NAME", help="Only with this file, name or keyword.")
+@filter_options
 @click.option("--min-score", type=FRACTION, help="The least relevance.")
 @click.option("--mode", type=click.Choice(get_args(Mode)), help="The default is hybrid.")
-@click.option("--now", metavar="TIME", help="The present, for recency and for time phrases.")
 @click.option("--rerank", is_flag=True, help="Rescore the best with a cross-encoder.")
 @click.option("--fold-duplicates", is_flag=True, help="Show near-duplicates once, with a count.")
 @click.option("--show-sql", is_flag=True, help="Print the SQL in place of running it.")
@@ -77,7 +50,7 @@ def search(
         with QdrantMirror(qdrant, config=target.config) as mirror:
             results = mirror.retrieve(question, target.user_id, recency_weight, top_k, **options)
     else:
-        store = target.store
+        store, options = target.store, with_whole_ids(target, options)
         catch_up_briefly(target.core, embed=options["mode"] != "keyword")
         if show_sql:
             click.echo(store.explain(question, recency_weight, top_k, **options))

@@ -1,28 +1,30 @@
+from typing import Any
+
 import click
 
 from episodestore.basics.times import minute
+from episodestore.cli.filters import filter_options, tell_nothing_found, with_whole_ids
 from episodestore.cli.options import Target, json_option, store_options, user_option
-from episodestore.cli.output import echo_json, echo_table, one_line, tell
+from episodestore.cli.output import echo_json, echo_table, one_line
 
 
 @click.command()
-@click.option("--project", help="Only this project's.")
 @click.option("--limit", type=click.IntRange(min=1), help="Only so many.")
+@filter_options
 @user_option
 @json_option
 @store_options
-def sessions(target: Target, project: str | None, limit: int | None, as_json: bool) -> None:
+def sessions(target: Target, limit: int | None, as_json: bool, **filters: Any) -> None:
     """List sessions, the newest first."""
-    everything = target.store.get_sessions()
-    chosen = [session for session in everything if project in (None, session.project)][:limit]
+    chosen = target.store.get_sessions(**with_whole_ids(target, filters))[:limit]
     zone = target.settings.store.zone
     if as_json:
         echo_json(chosen)
     elif chosen:
         rows = [
-            (s.id, minute(s.started_at, zone), s.project, one_line(s.title or "", 60))
+            (s.id, minute(s.started_at, zone), s.kind, s.project, one_line(s.title or "", 60))
             for s in chosen
         ]
-        echo_table(["session", "started", "project", "title"], rows)
+        echo_table(["session", "started", "kind", "project", "title"], rows)
     if not chosen:
-        tell(f"No session has the project {project!r}." if everything else target.emptiness)
+        tell_nothing_found(target, "session")
