@@ -117,10 +117,12 @@ def _cell(value: Any, raw: bool) -> Any:
         return to_json(value)
     if isinstance(value, datetime | bytes):
         return _plain(value)
-    if isinstance(value, str) and not raw:
-        is_formula = value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r"))
-        return f"'{value}" if is_formula else value
-    return value
+    return never_a_formula(value) if isinstance(value, str) and not raw else value
+
+
+def never_a_formula(text: str) -> str:
+    is_formula = text.lstrip().startswith(FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if is_formula else text
 
 
 def _as_markdown(whole_sessions: Iterable[WholeSession]) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """Run the operator's own SQL, on a connection that cannot change this file or any other."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 import apsw
 
-from episodestore.errors import InvalidInputError
+from episodestore.errors import EpisodeStoreError, InvalidInputError
 from episodestore.storage.connecting import explained_errors
 from episodestore.storage.database import Database
+from episodestore.storage.queries.table_function import TableFunction
 
 # With an argument, any other pragma sets something.
 PRAGMAS_THAT_ASK = {
@@ -26,13 +27,25 @@ PRAGMAS_THAT_ASK = {
 CALLER_ERRORS = (apsw.SQLError, apsw.BindingsError, apsw.MismatchError, apsw.TooBigError)
 
 
+@contextmanager
+def connection(
+    database: Database, embed: Callable[..., bytes | None], search: TableFunction
+) -> Iterator[apsw.Connection]:
+    with (
+        database.kept_from_forks(),
+        explained_errors(database.path),
+        closing(database.connect(read_only=True)) as db,
+    ):
+        db.create_scalar_function("embed", embed, 1, deterministic=True)
+        search.register(db, "search")
+        db.authorizer = _authorize
+        yield db
+
+
 def run(
-    database: Database,
-    script: str,
-    params: Sequence[Any] | Mapping[str, Any],
-    embed: Callable[..., bytes | None],
+    db: apsw.Connection, script: str, params: Sequence[Any] | Mapping[str, Any]
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """The column names and the rows of the script's last query, which may call `embed(text)`."""
+    """The column names and the rows of the script's last query."""
     columns: list[str] = []
     rows: list[tuple[Any, ...]] = []
 
@@ -43,22 +56,17 @@ def run(
             columns[:], rows[:] = _distinct(names), []
         return True
 
-    with (
-        database.kept_from_forks(),
-        explained_errors(database.path),
-        closing(database.connect(read_only=True)) as db,
-    ):
-        db.create_scalar_function("embed", embed, 1, deterministic=True)
-        db.authorizer = _authorize
-        cursor = db.cursor()
-        cursor.exec_trace = start
-        try:
-            for row in cursor.execute(script, params):
-                rows.append(row)  # not `extend`: `start` empties the list between statements
-        except (apsw.ReadOnlyError, apsw.AuthError) as error:
-            raise InvalidInputError("only SQL that reads is allowed here") from error
-        except (*CALLER_ERRORS, KeyError, OverflowError, TypeError, ValueError) as error:
-            raise InvalidInputError(f"bad SQL: {error}") from error
+    cursor = db.cursor()
+    cursor.exec_trace = start
+    try:
+        for row in cursor.execute(script, params):
+            rows.append(row)  # not `extend`: `start` empties the list between statements
+    except (apsw.ReadOnlyError, apsw.AuthError) as error:
+        raise InvalidInputError("only SQL that reads is allowed here") from error
+    except EpisodeStoreError:
+        raise  # from `search` or `embed`, and in words already
+    except (*CALLER_ERRORS, KeyError, OverflowError, TypeError, ValueError) as error:
+        raise InvalidInputError(f"bad SQL: {error}") from error
     return columns, rows
 
 
