@@ -285,7 +285,7 @@ class EpisodeStore:
     def sql(
         self, statement: str, params: Sequence[Any] | Mapping[str, Any] = ()
     ) -> list[dict[str, Any]]:
-        """Run read-only SQL over every user's rows, with sqlite-vec and `embed(text)`."""
+        """Run read-only SQL over every user's rows, with `search(…)`, `embed(…)` and sqlite-vec."""
         columns, rows = operator_sql.run(self._core, statement, params)
         return [dict(zip(columns, row, strict=True)) for row in rows]
 

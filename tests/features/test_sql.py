@@ -140,6 +140,7 @@ def test_the_search_function_follows_the_settings_for_a_missing_user(filled, ope
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ("", "query is missing"),
         ("x'00'", "query"),
         ("'a', ''", "user_id"),
         ("'a', 'bob', 'many'", "top_k"),

@@ -10,6 +10,8 @@ from typing import Any
 
 import apsw
 
+from episodestore.errors import InvalidInputError
+
 Row = Sequence[Any]
 # Dear, with few rows: so the planner calls it first, and looks the other tables up by its rows.
 COST, ROWS = 1e9, 5
@@ -17,7 +19,7 @@ COST, ROWS = 1e9, 5
 
 @dataclass
 class TableFunction:
-    """Both the module and its one table. `function` gets None for an argument that is left out."""
+    """Both the module and its one table. `function` gets None for a later argument left out."""
 
     function: Callable[..., Sequence[Row]]
     arguments: Sequence[str]
@@ -67,6 +69,8 @@ class _Cursor:
         self._at = 0
 
     def Filter(self, given: int, _: object, values: Row) -> None:
+        if not given & 1:
+            raise InvalidInputError(f"bad SQL: the argument {self._table.arguments[0]} is missing")
         rest = iter(values)
         count = len(self._table.arguments)
         arguments = [next(rest) if given >> column & 1 else None for column in range(count)]
