@@ -8,6 +8,7 @@ from episodestore.errors import (
     NotFoundError,
     StorageError,
 )
+from episodestore.features.exporting.formats import to_jsonable
 from episodestore.records import (
     Change,
     Counts,
@@ -60,4 +61,5 @@ __all__ = [
     "Topic",
     "Turn",
     "UserStore",
+    "to_jsonable",
 ]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from episodestore.basics.conversations import Role
 from episodestore.basics.reach import SourceKind
+from episodestore.basics.times import to_ms
 
 Sentiment = Literal["positive", "neutral", "negative"]
 
@@ -34,6 +35,9 @@ class Turn:
     # The id that the caller or the transcript gave it.
     id: str | None
     images: tuple[Image, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    # The framework's message that `add_messages` was given.
+    message: dict[str, Any] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,13 @@ class Session:
     kind: SourceKind = "api"
     # Of the file that it came from, such as "chatgpt".
     format: str | None = None
+    # The time of its last turn, or of its start if it has none.
+    active_at: datetime | None = None
+
+    @property
+    def cursor(self) -> str:
+        """Pass it as `after` to `get_sessions`, for the sessions that follow this one."""
+        return f"{to_ms(self.started_at)}:{to_ms(self.active_at or self.started_at)}:{self.id}"
 
 
 @dataclass(frozen=True)

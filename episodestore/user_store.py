@@ -8,7 +8,7 @@ from episodestore.basics.times import TimeLike, now, to_ms
 from episodestore.config.loading import PathLike
 from episodestore.core import Core
 from episodestore.features import exporting
-from episodestore.ingest import api, importing, pending
+from episodestore.ingest import api, history, importing, pending
 from episodestore.ingest.tally import Tally
 from episodestore.records import (
     Change,
@@ -21,6 +21,7 @@ from episodestore.records import (
     Session,
     Stats,
     Topic,
+    Turn,
 )
 from episodestore.search import FileIndex, Filters, Search, SearchOptions, listing
 from episodestore.storage import lookup
@@ -47,10 +48,11 @@ class UserStore:
         metadata: Metadata | None = None,
         *,
         project: str | None = None,
+        wait: bool = True,
     ) -> Episode:
         """Store the turns as exactly one episode. `metadata` is the episode's."""
         change = api.SessionChange.checked(self._core, self._user_id, session_id, project)
-        return api.add_episode(self._core, change, turns, metadata)
+        return api.add_episode(self._core, change, turns, metadata, arguments.flag(wait, "wait"))
 
     def add_turns(
         self,
@@ -60,12 +62,54 @@ class UserStore:
         project: str | None = None,
         title: str | None = None,
         metadata: Metadata | None = None,
+        wait: bool = True,
     ) -> list[Episode]:
         """Append turns and cut them by topic. Returns the episodes that it touched, in order."""
         change = api.SessionChange.checked(
             self._core, self._user_id, session_id, project, title, metadata
         )
-        return api.add_turns(self._core, change, turns)
+        return api.add_turns(self._core, change, turns, arguments.flag(wait, "wait"))
+
+    def add_messages(
+        self,
+        session_id: str,
+        messages: Iterable[Any],
+        *,
+        project: str | None = None,
+        title: str | None = None,
+        metadata: Metadata | None = None,
+        wait: bool = True,
+    ) -> list[Turn]:
+        """Append a framework's messages whole, one turn for each. Returns those turns."""
+        change = api.SessionChange.checked(
+            self._core, self._user_id, session_id, project, title, metadata
+        )
+        return history.add_messages(self._core, change, messages, arguments.flag(wait, "wait"))
+
+    def replace_turn(
+        self,
+        session_id: str,
+        turn_id: str | Turn,
+        content: Any,
+        *,
+        metadata: Metadata | None = None,
+        wait: bool = True,
+    ) -> Turn:
+        """Give a turn other content. The next erasure rids the file's bytes of the old."""
+        change = api.SessionChange.checked(self._core, self._user_id, session_id)
+        waits = arguments.flag(wait, "wait")
+        return history.replace_turn(self._core, change, turn_id, content, metadata, waits)
+
+    def remove_turns(self, session_id: str, turn_ids: Iterable[str | Turn]) -> Forgotten:
+        """Forget these turns, as `forget` does with `erase=False`."""
+        change = api.SessionChange.checked(self._core, self._user_id, session_id)
+        return history.remove_turns(self._core, change, turn_ids)
+
+    def update_episode(
+        self, episode_id: str, *, metadata: Metadata | None = None, remove: Iterable[str] = ()
+    ) -> Episode:
+        """Merge `metadata` in, key by key, and take out the keys in `remove`."""
+        return history.update_episode(self._core, self._user_id, episode_id, metadata, remove)
 
     def update_session(
         self,
@@ -94,9 +138,32 @@ class UserStore:
         """The episodes with the latest turns, the newest first."""
         return listing.recent(self._core, self._user_id, limit, filters)
 
-    def get_sessions(self, **filters: Unpack[Filters]) -> list[Session]:
+    def get_sessions(
+        self,
+        *,
+        limit: int | None = None,
+        after: str | None = None,
+        order: listing.Order = "started",
+        **filters: Unpack[Filters],
+    ) -> list[Session]:
         """The sessions that pass the filters, the newest first."""
-        return listing.sessions(self._core, self._user_id, filters)
+        return listing.sessions(
+            self._core, self._user_id, filters, limit=limit, after=after, order=order
+        )
+
+    def get_session(self, session_id: str) -> Session:
+        """One session. Raises `NotFoundError` if the user has no such id."""
+        session_id = arguments.identifier(session_id, "session_id")
+        with self._core.reading_as(self._user_id) as (db, user_key):
+            return lookup.session(db, lookup.session_key(db, user_key, session_id))
+
+    def get_turns(self, session_id: str, *, last: int | None = None) -> list[Turn]:
+        """A session's turns, or its `last` few, in order."""
+        return history.last_turns(self._core, self._user_id, session_id, last)
+
+    def get_messages(self, session_id: str, *, last: int | None = None) -> list[dict[str, Any]]:
+        """A session's messages, or at most its `last` few, ready to replay to a model."""
+        return history.last_messages(self._core, self._user_id, session_id, last)
 
     def get_episode(self, episode_id: str) -> Episode:
         """One episode, with its turns. Raises `NotFoundError` if the user has no such id."""

@@ -113,6 +113,44 @@ class Tenants(RuleBasedStateMachine):
     def add_turns(self, user, session):
         assert_own(user, self.store.for_user(user).add_turns(session, self.say(user, session)))
 
+    @rule(user=users, session=sessions)
+    def add_messages(self, user, session):
+        said = [{"role": "user", "content": f"Sourdough bread {next(self.clock)} {mark(user)}"}]
+        assert_own(user, (added := self.store.for_user(user).add_messages(session, said)))
+        held = self.model[user].setdefault(session, Expected())
+        held.turns += [(turn.timestamp.timestamp(), turn.content) for turn in added]
+
+    @rule(user=users, session=sessions)
+    def get_turns(self, user, session):
+        found = self.on_session("get_turns", user, session, last=1)
+        return found and found[0]
+
+    @rule(user=users, session=sessions)
+    def get_messages(self, user, session):
+        self.on_session("get_messages", user, session)
+
+    @rule(user=users, session=sessions)
+    def get_session(self, user, session):
+        self.on_session("get_session", user, session)
+
+    @rule(user=users, session=sessions)
+    def replace_turn(self, user, session):
+        turn, text = self.get_turns(user, session), f"Rye bread {next(self.clock)} {mark(user)}"
+        if self.on_session("replace_turn", user, session, turn_id=turn or "none", content=text):
+            held = self.model[user][session].turns
+            held[-1] = (held[-1][0], text)
+
+    @rule(user=users, session=sessions)
+    def remove_turns(self, user, session):
+        turn = self.get_turns(user, session)
+        if self.on_session("remove_turns", user, session, turn_ids=[turn or "none"]):
+            self.model[user][session].turns.pop()
+            self.drop(user, lambda *_: False)
+
+    @rule(user=users, pick=picks)
+    def update_episode(self, user, pick):
+        self.on_episode("update_episode", user, pick)
+
     @rule(user=users, other=users)
     def ingest(self, user, other):
         name = f"file{next(self.clock)}"

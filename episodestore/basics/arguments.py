@@ -64,13 +64,13 @@ def one_of(value: object, name: str, choices: tuple[Choice, ...]) -> Choice:
     raise wrong(name, f"one of {', '.join(choices)}", value)
 
 
-def json_object(value: object, name: str) -> dict[str, Any]:
+def json_object(value: object, name: str, *, sort_keys: bool = True) -> dict[str, Any]:
     if value is None:
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise wrong(name, "a mapping with text keys", value)
     try:
-        as_json = json.dumps(dict(value), allow_nan=False, ensure_ascii=False, sort_keys=True)
+        as_json = json.dumps(dict(value), allow_nan=False, ensure_ascii=False, sort_keys=sort_keys)
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"{name} must hold only JSON values: {error}") from error
     plain: dict[str, Any] = json.loads(encodable(as_json))

@@ -37,10 +37,13 @@ class Message:
     pictures: tuple[Picture, ...] = ()
     # Its time is its source's own word, and so tells it from the same words on another day.
     is_dated: bool = False
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    # A framework's own message, of which `content` is the words.
+    original: dict[str, Any] | None = field(default=None, hash=False)
 
     @property
     def is_empty(self) -> bool:
-        return not self.content.strip() and not self.pictures
+        return not self.content.strip() and not self.pictures and not self.original
 
 
 @dataclass

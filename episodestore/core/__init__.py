@@ -8,6 +8,7 @@ import apsw
 
 from episodestore.config.settings import Settings
 from episodestore.core.active_model import ActiveModel
+from episodestore.core.background import Background
 from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import StorageError
 from episodestore.storage import users
@@ -22,6 +23,7 @@ class Core:
         self.settings = settings
         self.cleaner = Cleaner(settings)
         self.model = ActiveModel(settings.embedding)
+        self.background = Background()
         self.database = database or Database(
             settings.store.path, settings.store.lock_timeout_seconds, settings.changes.keep
         )
@@ -49,4 +51,5 @@ class Core:
             return self.model.spec(db)
 
     def close(self) -> None:
+        self.background.wait()
         self.database.close()

@@ -41,7 +41,7 @@ class Merge:
     def deletions(self) -> list[Deletion]:
         """What this store must lose, because the other has forgotten it."""
         with self._core.database.reading() as db:
-            return list(_forgotten_by(self._other, db))
+            return list(_forgotten_by(self._other, db, or_replaced=False))
 
     def forget(self, deletions: list[Deletion]) -> None:
         for each in deletions:
@@ -51,7 +51,7 @@ class Merge:
     def take_in(self, tally: Tally) -> Iterator[None]:
         """Yields after each session. A merge that is cut short can be run again."""
         with self._core.database.reading() as db:
-            left_out = list(_forgotten_by(db, self._other))
+            left_out = list(_forgotten_by(db, self._other, or_replaced=True))
         for each in left_out:
             with self._other:
                 erasing.forget_turns(
@@ -107,14 +107,18 @@ def merging(core: Core, path: Path) -> Iterator[Merge]:
         yield Merge(core, other, path.resolve())
 
 
-def _forgotten_by(forgetter: apsw.Connection, holder: apsw.Connection) -> Iterator[Deletion]:
+def _forgotten_by(
+    forgetter: apsw.Connection, holder: apsw.Connection, *, or_replaced: bool
+) -> Iterator[Deletion]:
     holders = {owner.digest: owner for owner in carrying.owners(holder)}
     for owner in carrying.owners(forgetter):
         if not (same := holders.get(owner.digest)):
             continue
         held: dict[int, set[int]] = {}
         for key in carrying.sessions_that_forgot(forgetter, owner.key):
-            for its_key, position in carrying.still_held(Place(forgetter, key), holder, same.key):
+            for its_key, position in carrying.still_held(
+                Place(forgetter, key), holder, same.key, or_replaced=or_replaced
+            ):
                 held.setdefault(its_key, set()).add(position)
         for key, positions in held.items():
             row = sessions.row(holder, key)

@@ -61,7 +61,7 @@ class SessionChange:
 
 
 def add_episode(
-    core: Core, change: SessionChange, given_turns: object, metadata: object
+    core: Core, change: SessionChange, given_turns: object, metadata: object, wait: bool = True
 ) -> Episode:
     messages = checked_messages(core, given_turns)
     own_metadata = core.cleaner.metadata(arguments.json_object(metadata, "metadata"))
@@ -76,11 +76,13 @@ def add_episode(
             at = turns.with_message_id(db, session_key, messages[0].id or "")[0].position
             key = episodes.overlapping(db, session_key, at, at)[0].key
         as_committed = lookup.episode(db, key)
-    pending.finish(core, session_key)
+    finish(core, session_key, wait)
     return as_committed
 
 
-def add_turns(core: Core, change: SessionChange, given_turns: object) -> list[Episode]:
+def add_turns(
+    core: Core, change: SessionChange, given_turns: object, wait: bool = True
+) -> list[Episode]:
     if not (messages := checked_messages(core, given_turns)):
         return []
     with core.database.writing() as db:
@@ -91,7 +93,7 @@ def add_turns(core: Core, change: SessionChange, given_turns: object) -> list[Ep
             start = sessions.row(db, key).next_position
             appending.append_turns(db, key, new, core.settings.episodes)
             touched += range(start, start + len(new))
-    pending.finish(core, key)
+    finish(core, key, wait)
     if not touched:
         return []
     with core.database.reading() as db:
@@ -114,6 +116,13 @@ def end_session(core: Core, change: SessionChange) -> Session:
         ended = lookup.session(db, key)
     pending.finish(core, key)
     return ended
+
+
+def finish(core: Core, session_key: int, wait: bool) -> None:
+    if wait:
+        pending.finish(core, session_key)
+    else:
+        core.background.ask(session_key, lambda: pending.finish(core, session_key))
 
 
 def checked_messages(core: Core, given_turns: object) -> list[Message]:

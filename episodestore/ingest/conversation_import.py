@@ -121,7 +121,8 @@ class ConversationImport:
         for position, message in changes.grown_forgotten.items():
             known_turns.follow_growth(db, key, position, message)
         for position, message in changes.grown.items():
-            appending.extend_turn(db, key, position, message)
+            if not known_turns.was_replaced(db, key, message):
+                appending.extend_turn(db, key, position, message)
         known_turns.mark_coming(db, key, changes.new, changes.late)
         pairs = zip(are_forgotten, changes.new, strict=True)
         for is_forgotten, group in groupby(pairs, lambda pair: pair[0]):

@@ -5,7 +5,9 @@ from typing import Any
 
 from qdrant_client import models
 
+from episodestore.errors import InvalidInputError
 from episodestore.qdrant.points import metadata_tags
+from episodestore.search.metadata_filter import KeyTest
 
 # Qdrant takes the ends of a range as floats, which are exact only this far.
 FARTHEST_MS = 1 << 53
@@ -45,8 +47,19 @@ def _conditions(filters: Mapping[str, Any]) -> Iterator[models.Condition]:
             case "mentions":
                 yield equals("mentions", value.lower())
             case "metadata":
-                yield from (equals("metadata", tag) for tag in metadata_tags(value))
+                yield from map(_passing, value)
             case "since":
                 yield within("turn_times", value, filters["until"])
             case _:  # passing over a filter would widen the search
                 assert name == "until", name
+
+
+def _passing(test: KeyTest) -> models.Condition:
+    if test["operator"] not in ("$eq", "$ne", "$in"):
+        raise InvalidInputError(
+            f"the Qdrant mirror cannot filter by {test['operator']}, since it holds only digests "
+            "of metadata: use $eq, $ne or $in, or search the file"
+        )
+    tags = [tag for each in test["operands"] for tag in metadata_tags({test["key"]: each})]
+    is_any = models.FieldCondition(key="metadata", match=models.MatchAny(any=tags))
+    return models.Filter(must_not=[is_any]) if test["operator"] == "$ne" else is_any

@@ -113,6 +113,8 @@ def _payload(episode: Episode, session: Session, session_key: int) -> dict[str, 
 
 
 def _within_limit(episode: Episode) -> Episode:
+    """A framework's messages, which may hold whole images, stay in the file."""
+    episode = replace(episode, turns=tuple(replace(t, message=None) for t in episode.turns))
     if sum(len(turn.content) for turn in episode.turns) <= MOST_CHARACTERS:
         return episode
     each = MOST_CHARACTERS // len(episode.turns)

@@ -33,7 +33,8 @@ def to_messages(turns: object, zone: tzinfo) -> list[Message]:
             continue
         if fields.get("timestamp") is not None:
             at = parse_time(fields["timestamp"], zone, f"{where}['timestamp']")
-        messages.append(_to_message(fields, at, where))
+        original = turn.message if isinstance(turn, Turn) else None
+        messages.append(replace(_to_message(fields, at, where), original=original))
     return messages
 
 
@@ -71,6 +72,7 @@ def _to_message(fields: Mapping[str, Any], at: datetime, where: str) -> Message:
         id=None if message_id is None else arguments.identifier(message_id, f"{where}['id']"),
         timestamp=at,
         pictures=(*message.pictures, *_pictures(fields.get("images"), where)),
+        metadata=arguments.json_object(fields.get("metadata"), f"{where}['metadata']"),
     )
 
 

@@ -11,6 +11,7 @@ from episodestore.basics.times import TimeLike
 from episodestore.config.settings import Settings
 from episodestore.errors import InvalidInputError, unknown_name
 from episodestore.records import Sentiment
+from episodestore.search import metadata_filter
 from episodestore.text.periods import parse_period
 
 Mode = Literal["hybrid", "vector", "keyword"]
@@ -108,7 +109,7 @@ def _filters(given: Mapping[str, Any], now: datetime, settings: Settings) -> dic
         )
     if "kind" in given:
         filters["kind"] = arguments.one_of(given["kind"], "kind", KINDS)
-    if metadata := arguments.json_object(given.get("metadata"), "metadata"):
+    if metadata := metadata_filter.tests_of(given.get("metadata")):
         filters["metadata"] = metadata
     since, until = read_bounds(given.get("since"), given.get("until"), now, settings)
     if since is not None or until is not None:

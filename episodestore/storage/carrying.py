@@ -126,18 +126,22 @@ def sessions_that_forgot(db: apsw.Connection, user_key: int) -> list[int]:
     return [key for (key,) in rows]
 
 
-def still_held(session: Place, db: apsw.Connection, user_key: int) -> Iterator[tuple[int, int]]:
+def still_held(
+    session: Place, db: apsw.Connection, user_key: int, *, or_replaced: bool
+) -> Iterator[tuple[int, int]]:
     """The session key and position of each turn in `db` that this session has forgotten."""
     origin = sessions.row(session.db, session.key).origin
     forgotten: list[Any] = session.db.execute(
-        """SELECT position, digest, id_digest, stamp, words, said_at, is_dated
+        """SELECT position, digest, id_digest, stamp, words, said_at, is_dated, length
            FROM forgotten_turns LEFT JOIN turn_marks USING (session_key, position)
-           WHERE session_key = ? AND +stamp IS NOT NULL""",
-        (session.key,),
+           WHERE session_key = ? AND +stamp IS NOT NULL AND (position >= 0 OR ?)""",
+        (session.key, or_replaced),
     ).fetchall()
     twins: dict[int, bool] = {}
-    for position, turn_digest, _, stamp, words, said_at, is_dated in forgotten:
+    for position, turn_digest, _, stamp, words, said_at, is_dated, length in forgotten:
         for key, at, created_at, its_origin in _with_digest(db, user_key, turn_digest):
+            if not length and (its_origin, at) != (origin, position):
+                continue  # turns with no words, such as calls to tools, all have one digest
             if known_turns.stamp_of(turn_digest, created_at) == stamp:
                 yield key, at
             elif not is_dated and (its_origin, at) == (origin, position):
@@ -149,7 +153,7 @@ def still_held(session: Place, db: apsw.Connection, user_key: int) -> Iterator[t
             """SELECT session_key, position
                FROM turn_marks JOIN stored_turns USING (session_key, position)
                WHERE user_key = ? AND words = ? AND said_at = ? AND is_dated""",
-            (user_key, words, said_at if is_dated else None),
+            (user_key, words, said_at if is_dated and length else None),
         )
     ids = {id_digest for _, _, id_digest, *_ in forgotten}
     for key, at, message_id in _with_unique_ids(db, user_key, origin):

@@ -152,6 +152,11 @@ def recut(
     return keys
 
 
+def set_metadata(db: apsw.Connection, key: int, metadata: Mapping[str, Any]) -> None:
+    as_json = json.dumps(metadata, ensure_ascii=False)
+    db.execute("UPDATE stored_episodes SET metadata = ? WHERE key = ?", (as_json, key))
+
+
 def seal(db: apsw.Connection, key: int) -> None:
     """Let no later turn join the episode. If nothing is left to cut, that closes it."""
     db.execute(

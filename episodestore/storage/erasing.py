@@ -39,17 +39,15 @@ def forget_turns(
     """
     scrubbing.mark_due(db)
     chosen = set(positions)
-    held = turns.between(db, session_key, 0)
-    going = [turn for turn in held if turn.position in chosen]
-    staying = [turn for turn in held if turn.position not in chosen]
-    if going:
-        _take_out(db, session_key, going, {turn.position for turn in staying}, describe)
+    nearby = turns.between(db, session_key, min(chosen), max(chosen)) if chosen else []
+    if going := [turn for turn in nearby if turn.position in chosen]:
+        _take_out(db, session_key, going, describe)
         telltale_titles.clear(db, session_key, going)
-    if not staying:
+    if not (opening := turns.first_from(db, session_key, 0)):
         _leave_tombstone(db, session_key)
-    elif held[0].position in chosen:
+    elif going and going[0].position < opening.position:
         ended_at = sessions.row(db, session_key).ended_at
-        sessions.set_times(db, session_key, staying[0].created_at, ended_at)
+        sessions.set_times(db, session_key, opening.created_at, ended_at)
 
 
 def forget_user(db: apsw.Connection, user_id: str) -> None:
@@ -106,16 +104,18 @@ def has_any(span: Span, positions: set[int]) -> bool:
 
 
 def _take_out(
-    db: apsw.Connection,
-    session_key: int,
-    going: Sequence[StoredTurn],
-    staying: set[int],
-    describe: Describe,
+    db: apsw.Connection, session_key: int, going: Sequence[StoredTurn], describe: Describe
 ) -> None:
     gone = {turn.position for turn in going}
     first, last = going[0].position, going[-1].position
     hit = [s for s in episodes.overlapping(db, session_key, first, last) if has_any(s, gone)]
-    thinned = [span for span in hit if has_any(span, staying)]
+    thinned = [
+        span
+        for span in hit
+        if any(
+            t.position not in gone for t in turns.between(db, session_key, span.first, span.last)
+        )
+    ]
     with changing(db, session_key, first, last, describe=describe):
         for span in set(hit) - set(thinned):
             episodes.delete(db, span.key)

@@ -145,6 +145,36 @@ def mark_forgotten(db: apsw.Connection, session_key: int, gone: Sequence[turns.S
     )
 
 
+def mark_replaced(
+    db: apsw.Connection, session_key: int, old: turns.StoredTurn, new: Message
+) -> None:
+    """The old text counts as forgotten. Its place is taken, so it is noted below position 0."""
+    db.execute(
+        """INSERT INTO forgotten_turns (session_key, position, digest, length, opening, stamp)
+           SELECT ?1, min(0, coalesce(min(position), 0)) - 1, ?2, ?3, ?4, ?5
+           FROM forgotten_turns WHERE session_key = ?1""",
+        (
+            session_key,
+            old.digest,
+            len(old.content),
+            opening_of(old),
+            stamp_of(old.digest, old.created_at),
+        ),
+    )
+    db.execute(  # an edit may be undone
+        "DELETE FROM forgotten_turns WHERE stamp = ? AND session_key = ? AND +position < 0",
+        (stamp_of(turns.digest_of(new), old.created_at), session_key),
+    )
+
+
+def was_replaced(db: apsw.Connection, session_key: int, message: Message) -> bool:
+    found = db.execute(
+        "SELECT 1 FROM forgotten_turns WHERE digest = ? AND session_key = ? AND position < 0",
+        (turns.digest_of(message), session_key),
+    )
+    return bool(found.get)
+
+
 def append_forgotten(db: apsw.Connection, session_key: int, messages: Sequence[Message]) -> None:
     """Give copies of forgotten turns their places, so that later readings line up with them."""
     end = db.execute(

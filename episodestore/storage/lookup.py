@@ -10,11 +10,11 @@ from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.basics.times import DAY_MS, from_ms
 from episodestore.errors import NotFoundError
 from episodestore.records import Episode, Session, Stats, Turn
-from episodestore.storage import pictures, reaching, sessions, turns
+from episodestore.storage import pictures, reaching, sessions, turn_extras, turns
 
 SESSIONS = """
     SELECT s.id, u.id, s.title, s.project, s.source, s.started_at, s.ended_at, s.metadata,
-           s.parent_id, s.kind, s.format
+           s.parent_id, s.kind, s.format, coalesce(s.active_at, s.started_at)
     FROM stored_sessions s JOIN stored_users u ON u.key = s.user_key"""
 
 
@@ -62,8 +62,20 @@ def episode(db: apsw.Connection, key: int) -> Episode:
     )
     row = dict(zip([name for name, _ in cursor.get_description()], cursor.get, strict=True))
     place = row.pop("session_key"), row.pop("first_position"), row.pop("last_position")
-    images = pictures.between(db, *place)
-    row["turns"] = tuple(
+    row["turns"] = tuple(turns_between(db, *place))
+    row["keywords"] = tuple(json.loads(row["keywords"]))
+    row["mentions"] = tuple(json.loads(row["mentions"]))
+    row["created_at"] = from_ms(row["created_at"])
+    row["metadata"] = json.loads(row["metadata"])
+    return Episode(**row)
+
+
+def turns_between(
+    db: apsw.Connection, key_of_session: int, first: int, last: int = turns.LAST_POSITION
+) -> list[Turn]:
+    place = key_of_session, first, last
+    images, extras = pictures.between(db, *place), turn_extras.between(db, *place)
+    return [
         Turn(
             t.role,
             t.content,
@@ -72,14 +84,10 @@ def episode(db: apsw.Connection, key: int) -> Episode:
             t.position,
             t.message_id,
             images.get(t.position, ()),
+            *extras.get(t.position, ()),
         )
         for t in turns.between(db, *place)
-    )
-    row["keywords"] = tuple(json.loads(row["keywords"]))
-    row["mentions"] = tuple(json.loads(row["mentions"]))
-    row["created_at"] = from_ms(row["created_at"])
-    row["metadata"] = json.loads(row["metadata"])
-    return Episode(**row)
+    ]
 
 
 def stats(db: apsw.Connection, user_key: int, now_ms: int, reach: Reach = EVERYTHING) -> Stats:
@@ -146,7 +154,8 @@ def as_sessions(rows: Iterable[Any]) -> list[Session]:
             parent_id=parent_id,
             kind=kind,
             format=format,
+            active_at=from_ms(active),
         )
         for session_id, user_id, title, project, source, *rest in rows
-        for started, ended, metadata, parent_id, kind, format in [rest]
+        for started, ended, metadata, parent_id, kind, format, active in [rest]
     ]

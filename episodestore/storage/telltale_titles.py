@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 import apsw
 
@@ -32,18 +31,23 @@ def clear(db: apsw.Connection, session_key: int, gone: Sequence[StoredTurn]) -> 
     """Call once the turns have left the session. A title may have cut its last word short."""
     lost = _text(gone)
 
-    @cache
-    def text_of(key: int) -> str:
-        return _text(turns.between(db, key, 0))
-
     user_key = sessions.row(db, session_key).user_key
     values = {"key": session_key, "user": user_key, "caller": int(TitleRank.CALLER)}
     for key, title in list(db.execute(LINEAGE, values)):
-        if any(
-            word in lost and word not in text_of(session_key) and word not in text_of(key)
-            for word in WORD.findall(title.casefold())
-        ):
+        words = {word for word in WORD.findall(title.casefold()) if word in lost}
+        for holder in {session_key, key}:
+            words = _missing_from(db, holder, words)
+        if words:
             sessions.withhold_title(db, key)
+
+
+def _missing_from(db: apsw.Connection, session_key: int, words: set[str]) -> set[str]:
+    """A title's words mostly stand in the first turns, so the others are seldom read."""
+    for turn in turns.each_of(db, session_key):
+        text = _text([turn])
+        if not (words := {word for word in words if word not in text}):
+            break
+    return words
 
 
 def _text(some: Iterable[StoredTurn]) -> str:

@@ -1,14 +1,15 @@
 """Rows of turns. Whoever changes them does so inside `stretches.changing`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import apsw
 
 from episodestore.basics.conversations import Message, Role
 from episodestore.basics.times import to_ms
-from episodestore.storage import pictures
+from episodestore.storage import pictures, turn_extras
 from episodestore.storage.digests import digest
+from episodestore.storage.turn_extras import Extras
 
 LAST_POSITION = 1 << 62
 BYTES_A_TOKEN = 4
@@ -63,6 +64,33 @@ def before(db: apsw.Connection, session_key: int, position: int) -> StoredTurn |
     return StoredTurn(*row) if row else None
 
 
+def first_from(db: apsw.Connection, session_key: int, position: int) -> StoredTurn | None:
+    row = db.execute(
+        f"""SELECT {COLUMNS} FROM stored_turns
+            WHERE session_key = ? AND position >= ? ORDER BY position LIMIT 1""",
+        (session_key, position),
+    ).get
+    return StoredTurn(*row) if row else None
+
+
+def each_of(db: apsw.Connection, session_key: int) -> Iterator[StoredTurn]:
+    """In order, each read only when it is wanted."""
+    position = 0
+    while turn := first_from(db, session_key, position):
+        yield turn
+        position = turn.position + 1
+
+
+def start_of_last(db: apsw.Connection, session_key: int, count: int) -> int:
+    """The position from which on the session has so many turns, or as many as it has."""
+    earlier = db.execute(
+        """SELECT position FROM stored_turns
+           WHERE session_key = ? ORDER BY position DESC LIMIT 1 OFFSET ?""",
+        (session_key, count),
+    ).get
+    return 0 if earlier is None else int(earlier) + 1
+
+
 def times(db: apsw.Connection, session_key: int) -> dict[int, int]:
     """When each turn was said, by position, in order."""
     rows = db.execute(
@@ -104,6 +132,8 @@ def insert(
     )
     for message, position in zip(messages, positions, strict=True):
         pictures.attach(db, session_key, position, message.pictures)
+        if message.metadata or message.original:
+            turn_extras.put(db, session_key, position, Extras(message.metadata, message.original))
     # A session that goes on has not ended.
     db.execute(
         """UPDATE stored_sessions
@@ -129,3 +159,19 @@ def replace_content(db: apsw.Connection, session_key: int, position: int, grown:
     )
     db.execute("DELETE FROM turn_vectors WHERE session_key = ? AND position = ?", place)
     pictures.attach(db, session_key, position, grown.pictures)
+    if grown.metadata or grown.original:
+        held = turn_extras.of(db, *place)
+        turn_extras.put(db, *place, Extras(held.metadata | grown.metadata, grown.original))
+
+
+def overwrite(db: apsw.Connection, session_key: int, position: int, new: Message) -> None:
+    """Only the turn's place, time and id are left of it."""
+    place = (session_key, position)
+    for table in ("turn_pictures", "turn_extras"):
+        db.execute(f"DELETE FROM {table} WHERE session_key = ? AND position = ?", place)
+    db.execute(
+        """UPDATE stored_turns SET role = ?, name = ?, shown = NULL
+           WHERE session_key = ? AND position = ?""",
+        (new.role, new.name, *place),
+    )
+    replace_content(db, session_key, position, new)

@@ -1,7 +1,9 @@
 """The last stop before the file, on every way in: secrets go, and the text is made storable."""
 
+import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from typing import Any
@@ -51,7 +53,25 @@ class Cleaner:
             name=message.name and self.text(message.name),
             id=message.id and encodable(message.id),
             pictures=tuple(pictures),
+            metadata=self.metadata(message.metadata),
+            original=message.original and self.original(message.original),
         )
+
+    def original(self, message: dict[str, Any]) -> dict[str, Any]:
+        """A framework's message, which a model must still accept afterwards."""
+        return {self.text(key): self._part(key, value) for key, value in message.items()}
+
+    def _part(self, key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return self.original(value)
+        if isinstance(value, list):
+            return [self._part(key, item) for item in value]
+        if isinstance(value, str) and value.startswith(("{", "[")):
+            # A tool's arguments and results are JSON inside a string, and must stay JSON.
+            with suppress(ValueError, RecursionError):
+                cleaned = self._part(key, inner := json.loads(value))
+                return value if cleaned == inner else json.dumps(cleaned, ensure_ascii=False)
+        return self._value(key, value)
 
     def metadata(self, metadata: dict[str, Any]) -> dict[str, Any]:
         return {self.text(key): self._value(key, value) for key, value in metadata.items()}

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, get_args
 
+from episodestore.basics import arguments
 from episodestore.basics.conversations import MARKDOWN_EXPORT_MARK
 from episodestore.basics.times import to_iso
 from episodestore.records import Episode, Image, Session, Turn
@@ -23,6 +24,7 @@ ROW_FIELDS = (
     "images",
     *("episode_id", "sequence_num", "topic", "summary", "sentiment", "episode_metadata"),
     *("title", "project", "source", "started_at", "ended_at", "session_metadata"),
+    *("turn_metadata", "turn_message"),
 )
 # Legal in JSON, but terminals obey them or readers of lines split at them.
 UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -58,6 +60,21 @@ def to_json(value: Any, indent: int | None = None) -> str:
     return UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def to_jsonable(value: Any) -> Any:
+    """A record, or a list or mapping of them, as values that `json.dumps` and web frameworks take.
+
+    Times become ISO text in UTC, and an image's `data` becomes base64.
+    """
+    try:
+        return json.loads(json.dumps(value, default=_with_image_data))
+    except TypeError as error:
+        raise arguments.wrong("value", "records, or JSON values that hold them", value) from error
+
+
+def _with_image_data(value: Any) -> Any:
+    return vars(value) | {"data": _base64(value)} if isinstance(value, Image) else _plain(value)
+
+
 def as_csv(header: Iterable[str], rows: Iterable[Iterable[Any]], raw: bool) -> Iterator[str]:
     yield _csv_line(header)
     for row in rows:
@@ -73,7 +90,7 @@ def _plain(value: Any) -> Any:
 
 
 def _with_images(turn: Turn) -> dict[str, Any]:
-    return vars(turn) | {"images": [vars(i) | {"data": _base64(i)} for i in turn.images]}
+    return vars(turn) | {"images": [_with_image_data(image) for image in turn.images]}
 
 
 def _base64(image: Image) -> str:
@@ -103,6 +120,7 @@ def _rows(whole_sessions: Iterable[WholeSession]) -> Iterator[dict[str, Any]]:
             shared["session_metadata"] = session.metadata
             for turn in episode.turns:
                 fields = shared | vars(turn) | {"message_id": turn.id}
+                fields |= {"turn_metadata": turn.metadata, "turn_message": turn.message}
                 yield {name: fields[name] for name in ROW_FIELDS}
 
 

@@ -37,6 +37,8 @@ _HEADERS = {
     "project": "project",
     "message_id": "messageid",
     "session_metadata": "sessionmetadata",
+    "turn_metadata": "turnmetadata",
+    "turn_message": "turnmessage",
     "episode_id": "episodeid",
     "position": "position",
 }

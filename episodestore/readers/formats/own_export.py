@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from datetime import tzinfo
 
+from episodestore.basics import arguments
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.basics.reach import KINDS, SourceKind
-from episodestore.errors import UnreadableError
+from episodestore.errors import InvalidInputError, UnreadableError
 from episodestore.readers import exports
 from episodestore.readers.building import ROLES, decoded_picture
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
 from episodestore.readers.source import Source
-from episodestore.readers.values import Record, label_of, record_of, records_of
+from episodestore.readers.values import Record, label_of, parse_json, record_of, records_of
 
 FORMAT = "episodestore"
 KIND = None
@@ -83,4 +84,16 @@ def verbatim(turn: Record, zone: tzinfo) -> Message:
             for image in records_of(turn.get("images"))
             for picture in decoded_picture(image.get("data"), label_of(image.get("caption")))
         ),
+        metadata=_object_in(turn, "metadata"),
+        original=_object_in(turn, "message") or None,
     )
+
+
+def _object_in(turn: Record, name: str) -> Record:
+    """A row names it `turn_metadata`, for example, and in CSV holds it as text."""
+    value = turn.get(f"turn_{name}", turn.get(name))
+    held = record_of(parse_json(value) if isinstance(value, str) and value else value)
+    try:
+        return arguments.json_object(held, f"a turn's {name}", sort_keys=False)
+    except InvalidInputError as error:
+        raise UnreadableError(str(error)) from error

@@ -52,15 +52,30 @@ EXISTS (
            OR t.name GLOB :speaker_nfc OR t.name GLOB :speaker_nfd))
 
 -- name: metadata
--- Each wanted key is equal in the episode's metadata or, where that lacks it, in the session's.
+-- No test of metadata_filter.py fails, on the episode's value or else on the session's. Values of
+-- two types never compare, and a key that both lack passes only as "not equal".
 NOT EXISTS (
-    SELECT 1 FROM json_each(:metadata) wanted
-    WHERE NOT coalesce(
-        (SELECT held.value IS wanted.value
-                AND replace(held.type, 'real', 'integer') = replace(wanted.type, 'real', 'integer')
-         FROM (SELECT key, value, type, 0 AS place FROM json_each(e.metadata) UNION ALL
-               SELECT key, value, type, 1 FROM json_each(s.metadata)) held
-         WHERE held.key = wanted.key ORDER BY held.place LIMIT 1), 0))
+    SELECT 1 FROM json_each(:metadata) test
+    WHERE (json_extract(test.value, '$$.operator') = '$$ne') = EXISTS (
+        SELECT 1
+        FROM (SELECT value, replace(type, 'real', 'integer') AS type
+              FROM (SELECT key, value, type, 0 AS place FROM json_each(e.metadata) UNION ALL
+                    SELECT key, value, type, 1 FROM json_each(s.metadata))
+              WHERE key = json_extract(test.value, '$$.key') ORDER BY place LIMIT 1) held
+        CROSS JOIN json_each(test.value, '$$.operands') wanted
+        WHERE iif(
+            held.type = 'array' AND json_extract(test.value, '$$.operator') = '$$contains',
+            EXISTS (SELECT 1 FROM json_each(held.value) item
+                    WHERE item.value IS wanted.value AND replace(item.type, 'real', 'integer')
+                                                       = replace(wanted.type, 'real', 'integer')),
+            held.type = replace(wanted.type, 'real', 'integer')
+            AND CASE json_extract(test.value, '$$.operator')
+                WHEN '$$gt' THEN held.value > wanted.value
+                WHEN '$$gte' THEN held.value >= wanted.value
+                WHEN '$$lt' THEN held.value < wanted.value
+                WHEN '$$lte' THEN held.value <= wanted.value
+                WHEN '$$contains' THEN held.type = 'text' AND instr(held.value, wanted.value)
+                ELSE held.value IS wanted.value END)))
 
 -- name: sentiment
 e.sentiment = :sentiment

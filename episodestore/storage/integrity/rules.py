@@ -59,6 +59,8 @@ RULES = (
         "turn_pictures",
         "picture_key NOT IN (SELECT key FROM pictures)",
     ),
+    Rule("metadata of a deleted turn", "turn_extras", NO_TURN.format("turn_extras")),
+    Rule("turns whose metadata is no JSON object", "turn_extras", NO_OBJECT, WRAPPED),
     Rule("vectors of a deleted turn", "turn_vectors", NO_TURN.format("turn_vectors")),
     Rule("vectors of an unknown model", "turn_vectors", NO_MODEL),
     Rule("vectors of a wrong length", "turn_vectors", f"length(vector) != {USUAL_LENGTH}"),
