@@ -12,6 +12,7 @@ from pathlib import Path
 from episodestore.core import Core
 from episodestore.ingest import capture, pending
 from episodestore.ingest.file_import import FileImport
+from episodestore.ingest.pending import depth
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
 from episodestore.records import FileNote
@@ -66,7 +67,8 @@ class Work:
                 self._small_news.pop()
             return True
         if not job:
-            return self._catch_up_on_hooks() or self._upkeep.step() or self._embed_a_batch()
+            has_worked = self._catch_up_on_hooks() or self._upkeep.step() or self._embed_a_batch()
+            return has_worked or depth.embed_some(self._core)
         steps, job.steps = job.steps or self._import(job.source), None
         for _ in steps:
             job.steps = steps

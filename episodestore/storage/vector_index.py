@@ -15,6 +15,9 @@ from episodestore.storage.turns import StoredTurn
 
 # A user's first row allocates a whole chunk, and a scan pays for each chunk that it opens.
 CHUNK_SIZE = 512
+# From here on, a turn's parts are those of deep_vectors.py, which turns of this length wait for.
+FIRST_DEEP_PART = 1000
+DEEP_BYTES = 600
 
 
 def recorded_model(db: apsw.Connection) -> dict[str, Any] | None:
@@ -95,12 +98,13 @@ def move_to_project(db: apsw.Connection, session_key: int, project: str | None) 
 def of_turns(
     db: apsw.Connection, session_key: int, first: int, last: int
 ) -> dict[int, list[bytes]]:
-    """The vectors of each turn that has them, by position."""
+    """The first vectors of each turn that has them, by position."""
     found: dict[int, list[bytes]] = {}
     for position, vector in db.execute(
         """SELECT position, vector FROM turn_vectors
-           WHERE session_key = ? AND position BETWEEN ? AND ? ORDER BY position, part""",
-        (session_key, first, last),
+           WHERE session_key = ? AND position BETWEEN ? AND ? AND part < ?
+           ORDER BY position, part""",
+        (session_key, first, last, FIRST_DEEP_PART),
     ):
         found.setdefault(position, []).append(vector)
     return found
@@ -126,6 +130,7 @@ def put_turn(
     turn: StoredTurn,
     vectors: Sequence[bytes],
     table: Literal["turn_vectors", "staged_vectors"] = "turn_vectors",
+    first_part: int = 0,
 ) -> None:
     """Does nothing if the turn has changed or gone since it was embedded."""
     length = len(turn.content.encode()) + len(turn.shown or "")
@@ -134,5 +139,7 @@ def put_turn(
         f"""INSERT OR IGNORE INTO {table} (session_key, position, part, length, vector)
            SELECT session_key, position, ?, ?, ? FROM stored_turns
            WHERE session_key = ? AND position = ? AND digest = ? AND shown IS ?""",
-        [(part, length, vector, *as_embedded) for part, vector in enumerate(vectors)],
+        [(part, length, vector, *as_embedded) for part, vector in enumerate(vectors, first_part)],
     )
+    if not first_part and turn.role != "user" and length > DEEP_BYTES:
+        db.execute("INSERT OR IGNORE INTO shallow_turns VALUES (?, ?)", as_embedded[:2])

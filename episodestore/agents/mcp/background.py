@@ -8,6 +8,7 @@ from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
 from episodestore.ingest import pending
 from episodestore.ingest.capture import catch_up
+from episodestore.ingest.pending import depth
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Background(threading.Thread):
                 self.caught_up.set()
                 is_loaded = is_loaded or self._load_model()
                 steps = pending.in_steps(self._core, batch_turns=BATCH_TURNS)
-                if list(islice(steps, STEPS_A_ROUND)):
+                if list(islice(steps, STEPS_A_ROUND)) or depth.embed_some(self._core):
                     continue
             except (EpisodeStoreError, OSError) as error:
                 log.warning("%s", error)
