@@ -11,21 +11,6 @@ CREATE TRIGGER drop_turn_extras AFTER DELETE ON stored_turns BEGIN
     DELETE FROM turn_extras WHERE session_key = old.session_key AND position = old.position;
 END;
 
-DROP VIEW turns;
-CREATE VIEW turns AS
-SELECT u.id AS user_id, s.id AS session_id,
-       (SELECT id FROM stored_episodes
-        WHERE session_key = t.session_key AND first_position <= t.position
-        ORDER BY first_position DESC LIMIT 1) AS episode_id,
-       t.position, t.role, t.name, t.content,
-       strftime('%Y-%m-%dT%H:%M:%fZ', t.created_at / 1000.0, 'unixepoch') AS created_at,
-       t.message_id,
-       coalesce((SELECT metadata FROM turn_extras
-                 WHERE session_key = t.session_key AND position = t.position), '{}') AS metadata
-FROM stored_turns t
-JOIN stored_sessions s ON s.key = t.session_key
-JOIN stored_users u ON u.key = s.user_key;
-
 -- The latest time in a session's last episode, so that the active ones are listed from an index.
 ALTER TABLE stored_sessions ADD COLUMN active_at INTEGER;
 UPDATE stored_sessions AS s SET active_at = (
