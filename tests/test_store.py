@@ -3,11 +3,18 @@
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from inspect import signature
 from itertools import pairwise
 
 import pytest
 
-from episodestore import EpisodeStoreError, InvalidInputError, NotFoundError, StorageError
+from episodestore import (
+    EpisodeStoreError,
+    InvalidInputError,
+    NotFoundError,
+    StorageError,
+    UserStore,
+)
 from support import BAKING, DATABASE, TRAVEL, chat, sessions_in, texts_of
 
 NOON = datetime(2024, 5, 6, 12, tzinfo=UTC)
@@ -267,3 +274,22 @@ def test_a_streamed_turn_goes_on_past_a_secret_that_came_in_halves(store):
     for content in (f"Use {token[:15]}", f"Use {token} and", f"Use {token} and restart."):
         store.add_turns("s", [{"role": "assistant", "content": content, "id": "m"}])
     assert texts_of(store, "s") == ["Use [redacted: github token] and restart."]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, call in vars(UserStore).items() if callable(call) and name[0] != "_"]
+)
+def test_a_store_passes_every_argument_on_to_the_bound_one(store, monkeypatch, name):
+    bound, unbound = signature(getattr(UserStore, name)), signature(getattr(store, name))
+    wanted = list(bound.parameters.values())[1:]
+    assert [each for each in unbound.parameters.values() if each.name != "user_id"] == wanted
+    assert unbound.return_annotation == bound.return_annotation
+
+    monkeypatch.setattr(UserStore, name, lambda *given, **named: bound.bind(*given, **named))
+    given = {each.name: object() for each in wanted}
+    call = getattr(store, name)(user_id="ann", **given)
+    received = dict(call.arguments)
+    assert received.pop("self").user_id == "ann"
+    for rest in (each.name for each in wanted if each.kind is each.VAR_KEYWORD):
+        received |= received[rest]
+    assert received == given

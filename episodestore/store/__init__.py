@@ -21,8 +21,10 @@ from episodestore.records import (
     Session,
     Stats,
     Topic,
+    Turn,
 )
 from episodestore.search import Filters, SearchOptions
+from episodestore.search.listing import Order
 from episodestore.storage import lookup, users
 from episodestore.user_store import Metadata, UserStore
 
@@ -59,13 +61,16 @@ class EpisodeStore:
         *,
         user_id: str | None = None,
         project: str | None = None,
+        wait: bool = True,
     ) -> Episode:
         """Store the turns as exactly one episode.
 
         `metadata` is the episode's. Its `topic`, `summary` and `sentiment` replace those that the
         store would work out.
         """
-        return self._of(user_id).add_episode(session_id, turns, metadata, project=project)
+        return self._of(user_id).add_episode(
+            session_id, turns, metadata, project=project, wait=wait
+        )
 
     def add_turns(
         self,
@@ -76,13 +81,70 @@ class EpisodeStore:
         project: str | None = None,
         title: str | None = None,
         metadata: Metadata | None = None,
+        wait: bool = True,
     ) -> list[Episode]:
         """Append turns and cut them by topic. Returns the episodes that it touched, in order.
 
-        `project`, `title` and `metadata` are the session's.
+        `project`, `title` and `metadata` are the session's. With `wait=False` it returns once the
+        text is committed, and a thread embeds and cuts it.
         """
         user = self._of(user_id)
-        return user.add_turns(session_id, turns, project=project, title=title, metadata=metadata)
+        return user.add_turns(
+            session_id, turns, project=project, title=title, metadata=metadata, wait=wait
+        )
+
+    def add_messages(
+        self,
+        session_id: str,
+        messages: Iterable[Any],
+        *,
+        user_id: str | None = None,
+        project: str | None = None,
+        title: str | None = None,
+        metadata: Metadata | None = None,
+        wait: bool = True,
+    ) -> list[Turn]:
+        """Append a framework's messages whole, one turn for each. Returns those turns.
+
+        Calls to tools, their results and reasoning are kept too. The rest is as in `add_turns`.
+        """
+        return self._of(user_id).add_messages(
+            session_id, messages, project=project, title=title, metadata=metadata, wait=wait
+        )
+
+    def replace_turn(
+        self,
+        session_id: str,
+        turn_id: str | Turn,
+        content: Any,
+        *,
+        user_id: str | None = None,
+        metadata: Metadata | None = None,
+        wait: bool = True,
+    ) -> Turn:
+        """Give a turn other content. The next erasure rids the file's bytes of the old.
+
+        `content` is text, a list of parts, or a whole message. `metadata` replaces the turn's.
+        """
+        user = self._of(user_id)
+        return user.replace_turn(session_id, turn_id, content, metadata=metadata, wait=wait)
+
+    def remove_turns(
+        self, session_id: str, turn_ids: Iterable[str | Turn], *, user_id: str | None = None
+    ) -> Forgotten:
+        """Forget these turns, as `forget` does with `erase=False`."""
+        return self._of(user_id).remove_turns(session_id, turn_ids)
+
+    def update_episode(
+        self,
+        episode_id: str,
+        *,
+        user_id: str | None = None,
+        metadata: Metadata | None = None,
+        remove: Iterable[str] = (),
+    ) -> Episode:
+        """Merge `metadata` in, key by key, and take out the keys in `remove`."""
+        return self._of(user_id).update_episode(episode_id, metadata=metadata, remove=remove)
 
     def update_session(
         self,
@@ -112,9 +174,36 @@ class EpisodeStore:
         """The episodes with the latest turns, the newest first."""
         return self._of(user_id).get_recent(limit, **filters)
 
-    def get_sessions(self, user_id: str | None = None, **filters: Unpack[Filters]) -> list[Session]:
-        """The sessions that pass the filters, the newest first."""
-        return self._of(user_id).get_sessions(**filters)
+    def get_sessions(
+        self,
+        user_id: str | None = None,
+        *,
+        limit: int | None = None,
+        after: str | None = None,
+        order: Order = "started",
+        **filters: Unpack[Filters],
+    ) -> list[Session]:
+        """The sessions that pass the filters, the newest first.
+
+        `order="active"` goes by their last turns. `after` takes the `cursor` of a page's last one.
+        """
+        return self._of(user_id).get_sessions(limit=limit, after=after, order=order, **filters)
+
+    def get_session(self, session_id: str, *, user_id: str | None = None) -> Session:
+        """One session. Raises `NotFoundError` if the user has no such id."""
+        return self._of(user_id).get_session(session_id)
+
+    def get_turns(
+        self, session_id: str, *, user_id: str | None = None, last: int | None = None
+    ) -> list[Turn]:
+        """A session's turns, or its `last` few, in order."""
+        return self._of(user_id).get_turns(session_id, last=last)
+
+    def get_messages(
+        self, session_id: str, *, user_id: str | None = None, last: int | None = None
+    ) -> list[dict[str, Any]]:
+        """A session's messages, or at most its `last` few, ready to replay to a model."""
+        return self._of(user_id).get_messages(session_id, last=last)
 
     def get_episode(self, episode_id: str, *, user_id: str | None = None) -> Episode:
         """One episode, with its turns. Raises `NotFoundError` if the user has no such id."""
