@@ -43,6 +43,7 @@ frozen, and their times are aware datetimes in UTC. The signatures use these typ
 | `Role` | `"user"`, `"assistant"`, `"system"` or `"tool"` |
 | `Sentiment` | `"positive"`, `"neutral"` or `"negative"` |
 | `Mode` | `"hybrid"`, `"vector"` or `"keyword"`: see [the search options](search.md#options) |
+| `Order` | `"started"` or `"active"` |
 | `Format` | `"json"`, `"jsonl"`, `"csv"` or `"markdown"`: see [export](sql.md#export) |"""
 
 COMMANDS_OPENING = """\
@@ -67,8 +68,14 @@ def pages() -> dict[Path, str]:
 def _module(module: ModuleType) -> Iterator[str]:
     yield f"## The module `{module.__name__}`"
     yield inspect.getdoc(module) or ""
-    for kind in sorted((getattr(module, name) for name in module.__all__), key=_place):
+    members = [getattr(module, name) for name in module.__all__]
+    for kind in sorted(filter(inspect.isclass, members), key=_place):
         yield from _class(kind)
+    for function in filter(inspect.isfunction, members):
+        (node,) = ast.parse(inspect.getsource(function)).body
+        assert isinstance(node, ast.FunctionDef)
+        yield from (f"### `{node.name}`", _signature(node.name, node))
+        yield ast.get_docstring(node) or ""
 
 
 def _place(kind: type) -> tuple[bool, bool, bool, str]:
