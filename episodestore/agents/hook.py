@@ -1,23 +1,28 @@
-"""The hook: note the transcript first, then read it for as long as the agent can wait."""
+"""The hook: note the transcript, then read it or recall, for as long as the agent can wait."""
 
-import json
-import multiprocessing
 import os
-import threading
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from episodestore.basics.arguments import LONGEST_ID, encodable
+from episodestore.agents import protocol
+from episodestore.agents.hurrying import last_by, started_at
+from episodestore.agents.protocol import Payload
+from episodestore.agents.recall import Asker, Recalled
+from episodestore.agents.recall.subjects import has_a_subject
+from episodestore.agents.recall.told import Told
+from episodestore.basics.arguments import encodable
+from episodestore.basics.reach import Reach
 from episodestore.basics.times import now, to_ms
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, InvalidInputError, StorageError
-from episodestore.ingest import capture, hook_notes
-from episodestore.ingest.tally import Tally
+from episodestore.ingest import hook_notes
+from episodestore.readers.projects import project_of
 from episodestore.storage.database import Database
 from episodestore.storage.sources import hooked_transcripts
 from episodestore.storage.sources.hooked_transcripts import Call, Transcript
@@ -25,31 +30,22 @@ from episodestore.storage.sources.hooked_transcripts import Call, Transcript
 # Of the second that is promised, counted from the start of the process.
 SECONDS = 0.8
 LOCK_SECONDS = 0.15
-
-# Gemini CLI says AfterAgent and PreCompress.
-CHECKPOINT_EVENTS = ("Stop", "SubagentStop", "PreCompact", "AfterAgent", "PreCompress")
-END_EVENT = "SessionEnd"
+LEAVING_SECONDS = 0.25  # to stop the worker, answer and exit
+START_SECONDS = 2.5  # a brief has one chance, so on a busy machine it may take longer than a prompt
 
 
-def run(settings: Settings, user_id: str) -> None:
-    """Serve the payload on standard input."""
-    if not settings.capture.enable_conversation_storage:
-        return
-    # On a busy machine, importing the formats would otherwise take all of the reader's time.
-    import_module("episodestore.readers.dispatch")
-    # So far the process has only imported, so its processor time is about its age.
-    deadline = time.monotonic() + max(SECONDS - time.process_time(), SECONDS / 4)
-    if not (call := _call_of(_read_payload(deadline - LOCK_SECONDS), settings, user_id)):
-        return
-    transcript = _deliver(settings.store.path, call)
-    if transcript and call.wants_text:
-        # A thread could not be stopped inside one huge line. What is cut short rolls back.
-        processes: Any = multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn")
-        reader = processes.Process(target=_read_transcript, args=(settings, transcript))
-        reader.start()
-        reader.join(max(0, deadline - time.monotonic()))
-        reader.kill()
-        reader.join()
+def run(settings: Settings, user_id: str, reach: Reach | None) -> str:
+    """Serve the payload on standard input. With a reach, returns what to print, if anything."""
+    captures = settings.capture.enable_conversation_storage
+    if not captures and not reach:
+        return ""
+    payload = protocol.read_payload(_capture_deadline() - LOCK_SECONDS)
+    if captures:
+        try:
+            _capture(settings, user_id, payload)
+        except Exception as error:  # recall needs no transcript, and writes nothing to the store
+            report(settings.store.path, error)
+    return _answer(settings, user_id, reach, payload) if reach else ""
 
 
 def report(store: Path, error: Exception) -> None:
@@ -58,50 +54,40 @@ def report(store: Path, error: Exception) -> None:
         _deliver(store, Call(to_ms(now()), fault=_cause(error)))
 
 
-def _read_payload(deadline: float) -> dict[str, Any]:
-    """Takes the object as soon as it is whole, since not every agent closes the pipe."""
-    payloads: list[dict[str, Any]] = []
-
-    def read() -> None:
-        data = bytearray()
-        with suppress(OSError, RecursionError):
-            while not payloads and (piece := os.read(0, 1 << 20)):
-                data += piece
-                if piece.rstrip().endswith(b"}"):
-                    with suppress(ValueError):
-                        payloads.append(json.loads(data.decode("utf-8-sig", "replace")))
-
-    reader = threading.Thread(target=read, daemon=True)
-    reader.start()
-    reader.join(max(deadline - time.monotonic(), 0.1))
-    if not payloads:
-        raise InvalidInputError("its input was not a JSON object")
-    return payloads[0]
+def _capture(settings: Settings, user_id: str, payload: Payload) -> None:
+    if not (call := _call_of(payload, settings, user_id)):
+        return
+    if (transcript := _deliver(settings.store.path, call)) and call.wants_text:
+        # On a busy machine, importing would otherwise take all of the reader's time.
+        for module in ("ingest.capture", "readers.dispatch"):
+            import_module(f"episodestore.{module}")
+        last_by(_capture_deadline(), partial(_read_transcript, settings, transcript))
 
 
-def _call_of(payload: dict[str, Any], settings: Settings, user_id: str) -> Call | None:
-    def text(key: str) -> str | None:
-        value = payload.get(key)
-        is_usable = isinstance(value, str) and 0 < len(value) <= LONGEST_ID and "\0" not in value
-        return encodable(str(value)) if is_usable else None
+def _capture_deadline() -> float:
+    """By processor time, which is about the process's age: a busy machine must still store."""
+    return time.monotonic() + max(SECONDS - time.process_time(), SECONDS / 4)
 
-    event, path, folder = text("hook_event_name"), text("transcript_path"), text("cwd")
-    if event and payload.get("transcript_path", False) in (None, ""):
-        return None  # the agent keeps no transcript of this session
+
+def _call_of(payload: Payload, settings: Settings, user_id: str) -> Call | None:
+    event, path = payload.event, payload.transcript
+    if event and payload.keeps_no_transcript:
+        return None
     if not event or not path:
         raise InvalidInputError("its input lacked hook_event_name or transcript_path")
-    wanted = {END_EVENT: settings.capture.auto_store_conversations_on_session_end}
+    capture = settings.capture
+    wanted = dict.fromkeys(protocol.END_EVENTS, capture.auto_store_conversations_on_session_end)
     wanted |= dict.fromkeys(
-        CHECKPOINT_EVENTS, settings.capture.auto_store_conversations_on_checkpoint
+        protocol.CHECKPOINT_EVENTS, capture.auto_store_conversations_on_checkpoint
     )
     return Call(
         at=to_ms(now()),
         user_id=user_id,
-        path=encodable(os.path.realpath(Path(folder or "") / Path(path).expanduser())),
-        session_id=text("session_id"),
-        folder=folder,
+        path=path,
+        session_id=payload.session_id,
+        folder=payload.folder,
         wants_text=wanted.get(event, False),
-        ends_session=event == END_EVENT,
+        ends_session=event in protocol.END_EVENTS,
     )
 
 
@@ -115,7 +101,10 @@ def _deliver(store: Path, call: Call) -> Transcript | None:
         return None
 
 
-def _read_transcript(settings: Settings, transcript: Transcript) -> None:
+def _read_transcript(settings: Settings, transcript: Transcript) -> tuple[()]:
+    from episodestore.ingest import capture
+    from episodestore.ingest.tally import Tally
+
     try:
         patience = replace(settings.store, lock_timeout_seconds=SECONDS)
         with closing(Core(replace(settings, store=patience))) as core:
@@ -124,6 +113,49 @@ def _read_transcript(settings: Settings, transcript: Transcript) -> None:
             # With no daemon and no server, the next hook may be all that ever comes.
             for _ in capture.catch_up(core):
                 pass
+    except Exception as error:
+        report(settings.store.path, error)
+    return ()
+
+
+def _answer(settings: Settings, user_id: str, reach: Reach, payload: Payload) -> str:
+    wanted = dict.fromkeys(protocol.START_EVENTS, settings.recall.at_start)
+    is_worth_a_search = settings.recall.on_prompt and has_a_subject(payload.prompt)
+    wanted |= dict.fromkeys(protocol.PROMPT_EVENTS, is_worth_a_search)
+    if not wanted.get(payload.event or "") or not settings.store.path.exists():
+        return ""
+    conversation = payload.session_id or payload.transcript
+    told = Told(settings.store.path, user_id, conversation) if conversation else None
+    project = project_of(payload.folder or str(Path.cwd()))
+    asker = Asker(user_id, reach, project, payload.session_id, told.marks() if told else set())
+    least = START_SECONDS if payload.event in protocol.START_EVENTS else 0
+    deadline = started_at() + max(settings.recall.seconds, least) - LEAVING_SECONDS
+    recalled = last_by(deadline, partial(_recall, settings, asker, payload))
+    if not recalled or not recalled.text:
+        return ""
+    if told:
+        told.add(recalled.marks)
+    return payload.answer(recalled.text)
+
+
+def _recall(settings: Settings, asker: Asker, payload: Payload) -> Iterator[Recalled]:
+    os.environ["HF_HUB_OFFLINE"] = "1"  # a hook never starts a download
+    try:
+        with closing(Database(settings.store.path, LOCK_SECONDS, may_migrate=False)) as database:
+            core = Core(settings, database)
+            with core.reading_as(asker.user_id) as (db, user_key):
+                own = hooked_transcripts.stored_id(
+                    db, user_key, payload.session_id, payload.transcript
+                )
+            asker = asker._replace(session_id=own or asker.session_id)
+            if payload.event in protocol.START_EVENTS:
+                from episodestore.agents.recall.start import for_start
+
+                yield for_start(core, asker, has_lost_context=payload.has_lost_context)
+            else:
+                from episodestore.agents.recall.prompt import ever_better  # it loads numpy
+
+                yield from ever_better(core, asker, payload.prompt)
     except Exception as error:
         report(settings.store.path, error)
 

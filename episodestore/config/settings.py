@@ -143,6 +143,17 @@ class CaptureSettings:
 
 
 @dataclass(frozen=True)
+class RecallSettings:
+    """Codex takes about 2,500 tokens from a hook, and Claude Code 10,000 characters."""
+
+    at_start: bool = True
+    start_tokens: int = number(500, least=50, most=2500)
+    on_prompt: bool = True
+    prompt_tokens: int = number(400, least=50, most=2500)
+    seconds: float = number(1.5, least=0.5, most=600)
+
+
+@dataclass(frozen=True)
 class LlmSettings:
     """A setting that decides where text is sent belongs in `working_folder.within_bounds`."""
 
@@ -178,6 +189,7 @@ class Settings:
     watch: WatchSettings = field(default_factory=WatchSettings)
     images: ImageSettings = field(default_factory=ImageSettings)
     capture: CaptureSettings = field(default_factory=CaptureSettings)
+    recall: RecallSettings = field(default_factory=RecallSettings)
     llm: LlmSettings = field(default_factory=LlmSettings)
     changes: ChangeSettings = field(default_factory=ChangeSettings)
     qdrant: QdrantSettings = field(default_factory=QdrantSettings)

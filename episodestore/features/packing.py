@@ -1,7 +1,7 @@
 """Pack a search's best passages into a budget, each with enough around it to be understood."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,16 +34,22 @@ class Block(NamedTuple):
     result: SearchResult
     text: str
     has_opening: bool
+    pieces: list[int]  # as the layout numbers them
 
 
 def pack(
-    outcome: Outcome, room: int, size_of: Callable[[Block], int], *, every_result: bool = False
+    outcome: Outcome,
+    room: int,
+    size_of: Callable[[Block], int],
+    *,
+    every_result: bool = False,
+    without: Set[int] = frozenset(),
 ) -> list[Block]:
     """The blocks of good results in order of time, so that a revision follows what it revises,
     and then the others, the best first. `every_result` gives each its best passage before any
-    gets a second, and keeps the results' order.
+    gets a second, and keeps the results' order. `without` are pieces never to be quoted.
     """
-    packer = _Packer(outcome, room, size_of)
+    packer = _Packer(outcome, room, size_of, without)
     misfits = 0
     for passage in packer.wanted(every_result):
         misfits += not packer.add(passage)
@@ -61,13 +67,16 @@ def pack(
 
 
 class _Packer:
-    def __init__(self, outcome: Outcome, room: int, size_of: Callable[[Block], int]) -> None:
+    def __init__(
+        self, outcome: Outcome, room: int, size_of: Callable[[Block], int], without: Set[int]
+    ) -> None:
         numbers = {each.episode.id: n for n, each in enumerate(outcome.shortlist.entries)}
         self.results = {numbers[result.episode.id]: result for result in outcome.results}
         self.blocks: dict[int, Block] = {}
         self._passages = outcome.passages
         self._layout = outcome.passages.layout
         self._room = room
+        self._without = without
         self._size_of = size_of
         self._pieces: dict[int, set[int]] = {}
         self._said: dict[str, int] = {}  # the entry that each piece's words are quoted from
@@ -101,7 +110,8 @@ class _Packer:
         return False
 
     def _try(self, entry: int, pieces: Iterable[int]) -> bool:
-        chosen = self._pieces.get(entry, set()).union(pieces)
+        if not (chosen := self._pieces.get(entry, set()).union(pieces) - self._without):
+            return True
         block = self._block(entry, sorted(chosen))
         earlier = self.blocks.get(entry)
         cost = self._size_of(block) - (self._size_of(earlier) if earlier else 0)
@@ -125,7 +135,7 @@ class _Packer:
             parts += [""] if text[layout.end[runs[-1][-1]] :].strip("`\n ") else []
             lines.append(spoken(turn, _joined(parts)))
         has_opening = not pieces[0] or layout.entry[pieces[0] - 1] != entry
-        return Block(self.results[entry], "\n".join(lines), bool(has_opening))
+        return Block(self.results[entry], "\n".join(lines), bool(has_opening), pieces)
 
     def _is_repeat(self, piece: int, entry: int) -> bool:
         return self._said.get(self._layout.texts[piece].strip(), entry) != entry

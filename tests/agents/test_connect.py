@@ -5,12 +5,14 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tomli
 from click.testing import CliRunner
 from test_hook import Agent
 
+from episodestore.agents.connecting import agents
 from episodestore.cli.commands.connect import connect
 from episodestore.config.loading import load_settings
 from episodestore.core import Core
@@ -62,7 +64,7 @@ def test_a_fresh_home_is_shown_written_and_left_empty(run, home, db_path, agent)
     run(agent, "--write", "--user", "ann")
     server = servers_in(path)["episodestore"]
     assert Path(server["command"]).is_absolute()
-    assert server["args"][-5:] == ["mcp", "--db", str(db_path), "--user", "ann"]
+    assert server["args"][3:] == ["mcp", "--no-messengers", "--db", str(db_path), "--user", "ann"]
     run(agent, "--remove")
     assert not files_in(home)
 
@@ -92,7 +94,8 @@ def test_removing_keeps_what_is_the_users_own_or_came_later(run, home):
     assert "of your own" in run("claude-code", "--write").stderr
     written = json.loads(settings.read_text())
     assert len(written["hooks"]["Stop"]) == 2
-    assert "store_conversation_checkpoint" in (home / ".claude/commands/checkpoint.md").read_text()
+    for name in ("checkpoint", "save-checkpoint"):
+        assert "store_conversation_checkpoint" in (home / f".claude/commands/{name}.md").read_text()
     settings.write_text(json.dumps(written | {"model": "new"}))
     run("claude-code", "--remove")
     assert json.loads(settings.read_text()) == theirs | {"model": "new"}
@@ -135,3 +138,77 @@ def test_the_written_hook_runs_in_a_shell(run, home, cli, store, tmp_path, agent
     with closing(Core(load_settings({}, cli.db_path))) as core:
         list(catch_up(core))  # a busy machine may leave the hook no time to read
     assert store.users() == ["Ann O'Neil"]
+
+
+HOOK_FILES = {
+    "claude-code": (".claude/settings.json", "UserPromptSubmit"),
+    "codex": (".codex/hooks.json", "UserPromptSubmit"),
+    "gemini": (".gemini/settings.json", "BeforeAgent"),
+    "cursor": (".cursor/hooks.json", "sessionStart"),
+}
+
+
+def commands_in(path):
+    return {
+        event: [each["command"] for group in groups for each in group.get("hooks", [group])]
+        for event, groups in json.loads(path.read_text())["hooks"].items()
+    }
+
+
+@pytest.mark.parametrize("agent", HOOK_FILES)
+def test_recall_is_installed_unless_refused_and_the_reach_is_told(run, home, agent):
+    file, event = HOOK_FILES[agent]
+    told = run(agent, "--write", "--only-project", "shop").stderr
+    assert "unasked" in told and "only shop; not messenger chats" in told
+    (command,) = commands_in(home / file)[event]
+    assert "hook --recall --no-messengers --only-project shop " in command
+    told = run(agent, "--write", "--no-recall", "--messengers").stderr
+    assert "unasked" not in told and "not messenger" not in told
+    assert "--recall" not in (home / file).read_text()
+    assert (event in commands_in(home / file)) == (agent == "cursor")
+
+
+def test_an_earlier_entry_is_upgraded_in_place(run, home):
+    old = {"type": "command", "command": "/old/python -P -m episodestore hook", "timeout": 9}
+    hooks = {"Stop": [{"hooks": [old, {"command": "say done"}]}]}
+    settings = put(home / ".claude/settings.json", json.dumps({"hooks": hooks}))
+    run("claude-code", "--write")
+    ours, theirs = commands_in(settings)["Stop"]
+    assert "--recall" in ours and theirs == "say done" and '"timeout": 9' in settings.read_text()
+
+
+def test_cursors_own_hooks_stay(run, home):
+    theirs = {"version": 1, "hooks": {"stop": [{"command": "say done"}]}}
+    path = put(home / ".cursor/hooks.json", json.dumps(theirs))
+    run("cursor", "--write")
+    assert len(commands_in(path)["stop"]) == 2
+    run("cursor", "--remove")
+    assert json.loads(path.read_text()) == theirs
+
+
+@pytest.mark.parametrize("agent", HOOK_FILES)
+def test_the_hook_succeeds_when_our_environment_has_moved(run, home, monkeypatch, agent):
+    monkeypatch.setattr(sys, "executable", str(home / "gone/python"))
+    run(agent, "--write")
+    for (command,) in commands_in(home / HOOK_FILES[agent][0]).values():
+        done = subprocess.run(command, shell=True, capture_output=True)
+        assert (done.returncode, done.stdout) == (0, b"") and b"gone/python" in done.stderr
+
+
+def test_on_windows_hooks_are_written_for_powershell_and_known_again(run, home, monkeypatch):
+    monkeypatch.setattr(agents, "_is_windows", lambda: True)
+    run("gemini", "--write", "--user", "Ann O'Neil $x")
+    (command,) = commands_in(home / ".gemini/settings.json")["BeforeAgent"]
+    assert command.endswith("--user 'Ann O''Neil $x' } catch { }; exit 0")
+    run("gemini", "--remove")
+    assert not files_in(home)
+
+
+def test_claude_desktops_file_on_macos_and_under_msix(run, home, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "xdg"))
+    monkeypatch.setenv("LOCALAPPDATA", str(home))
+    (home / "Packages/Claude_abc").mkdir(parents=True)
+    monkeypatch.setattr(agents, "sys", SimpleNamespace(platform="darwin"))
+    assert f"{home}/Library/Application Support/Claude/" in run("claude-desktop").stdout
+    monkeypatch.setattr(agents, "sys", SimpleNamespace(platform="win32"))
+    assert "Claude_abc/LocalCache/Roaming/Claude/" in run("claude-desktop").stdout

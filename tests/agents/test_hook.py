@@ -78,7 +78,7 @@ def test_the_hook_imports_neither_numpy_nor_the_model(agent, cli):
     line = [sys.executable, "-X", "importtime", *cli.line("hook")[1:]]
     payload = agent.say(*DATABASE).payload("Stop")
     imports = subprocess.run(line, input=payload, capture_output=True, text=True).stderr
-    assert "episodestore.ingest.capture" in imports
+    assert "episodestore.ingest.file_import" in imports
     assert not [name for name in ("numpy", "fastembed", "onnxruntime") if name in imports]
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from functools import partial
 
 import apsw
 from anyio.from_thread import start_blocking_portal
@@ -171,3 +172,15 @@ def test_a_missing_extra_is_one_line_that_says_what_to_install():
     done = subprocess.run([sys.executable, "-c", program, "mcp"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert ".[mcp]" in done.stderr
+
+
+def test_a_checkpoint_goes_to_the_session_that_the_agent_names(cli, tmp_path, monkeypatch):
+    first, second, latest = (Agent(cli, tmp_path).hook("SessionStart") for _ in range(3))
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", first.id)
+    tool = "store_conversation_checkpoint"
+    with serving(cli) as call:
+        assert call(tool)["session_id"] == first.id
+        named = call.portal.call(partial(call.client.call_tool, tool, meta={"threadId": second.id}))
+        assert named.structured_content["session_id"] == second.id
+        first.hook("SessionEnd")  # as /clear does, which leaves the variable as it was
+        assert call(tool)["session_id"] == latest.id

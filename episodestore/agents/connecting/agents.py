@@ -1,8 +1,7 @@
 """Where each agent keeps its configuration, and what it needs there."""
 
 import os
-import shlex
-import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +10,18 @@ from typing import Any
 import platformdirs
 import tomlkit
 
-from episodestore.agents.connecting.entries import Hooks, Server
+from episodestore.agents.connecting import shells
+from episodestore.agents.connecting.entries import CursorHooks, Hooks, Server
 from episodestore.agents.connecting.files import CommandFile, SettingsFile
 from episodestore.config.settings import APP_NAME
 
 Files = list[SettingsFile | CommandFile]
 
-# SessionStart stores nothing. It tells us of the transcript, for a checkpoint in the first turn.
+# Even with no recall, a start tells us of the transcript, for a checkpoint in the first turn.
 EVENTS = ("SessionStart", "Stop", "PreCompact", "SessionEnd")
 GEMINI_EVENTS = ("SessionStart", "AfterAgent", "PreCompress", "SessionEnd")
+# Cursor documents no way to add context to a prompt, so its prompts are not held up.
+CURSOR_EVENTS = ("sessionStart", "stop", "preCompact", "sessionEnd")
 HOOK_SECONDS = 3  # the most that Codex allows at a session's end
 
 _CALL = (
@@ -37,6 +39,8 @@ COMMANDS = {
         _CALL.format('checkpoint_type "session_end", end_session true'),
     ),
 }
+# There, /checkpoint is a name of the built-in /rewind.
+CLAUDE_CODE_COMMANDS = COMMANDS | {"save-checkpoint": COMMANDS["checkpoint"]}
 
 
 @dataclass(frozen=True)
@@ -46,47 +50,54 @@ class Launch:
     mcp: list[str]
     hook: list[str]
     environment: dict[str, str]
+    recalls: bool
 
     def server(self, section: str = "mcpServers", **more: Any) -> Server:
         launch = {**more, "command": self.mcp[0], "args": self.mcp[1:]}
         return Server(section, launch | ({"env": self.environment} if self.environment else {}))
 
-    def hooks(self, events: tuple[str, ...], **more: Any) -> Hooks:
-        if os.name == "nt":
-            command = subprocess.list2cmdline([word.replace("\\", "/") for word in self.hook])
-        else:
-            variables = [f"{name}={value}" for name, value in self.environment.items()]
-            command = shlex.join(["env", *variables, *self.hook] if variables else self.hook)
-        return Hooks(events, {"type": "command", "command": command, **more})
+    def handler(self, on_windows: shells.Shell, **more: Any) -> dict[str, Any]:
+        shell = on_windows if _is_windows() else shells.posix
+        return {"type": "command", "command": shell(self.hook, self.environment), **more}
+
+    def hooks(self, events: tuple[str, ...], on_prompt: str, handler: dict[str, Any]) -> Hooks:
+        if self.recalls:
+            return Hooks((*events, on_prompt), handler)
+        return Hooks(events, handler, unwanted=(on_prompt,))
 
 
 def _claude_code(launch: Launch) -> Files:
     moved = _named_folder("CLAUDE_CONFIG_DIR")
     home = moved or Path.home() / ".claude"
+    # On Windows it would otherwise choose by whether Git Bash is installed.
+    shell = {"shell": "powershell"} if _is_windows() else {}
+    handler = launch.handler(shells.powershell, timeout=HOOK_SECONDS, **shell)
     return [
         SettingsFile((moved or Path.home()) / ".claude.json", launch.server(type="stdio")),
-        SettingsFile(home / "settings.json", launch.hooks(EVENTS, timeout=HOOK_SECONDS)),
+        SettingsFile(home / "settings.json", launch.hooks(EVENTS, "UserPromptSubmit", handler)),
         *(
             CommandFile(
                 home / "commands" / f"{name}.md",
                 f"---\ndescription: {description}\n---\n\n{prompt}\n\n$ARGUMENTS\n",
             )
-            for name, (description, prompt) in COMMANDS.items()
+            for name, (description, prompt) in CLAUDE_CODE_COMMANDS.items()
         ),
     ]
 
 
 def _codex(launch: Launch) -> Files:
     home = _named_folder("CODEX_HOME") or Path.home() / ".codex"
+    handler = launch.handler(shells.cmd, timeout=HOOK_SECONDS)
     return [
         SettingsFile(home / "config.toml", launch.server("mcp_servers")),
-        SettingsFile(home / "hooks.json", launch.hooks(EVENTS, timeout=HOOK_SECONDS)),
+        SettingsFile(home / "hooks.json", launch.hooks(EVENTS, "UserPromptSubmit", handler)),
     ]
 
 
 def _gemini(launch: Launch) -> Files:
     home = (_named_folder("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
-    hooks = launch.hooks(GEMINI_EVENTS, name=APP_NAME, timeout=HOOK_SECONDS * 1000)
+    handler = launch.handler(shells.powershell, name=APP_NAME, timeout=HOOK_SECONDS * 1000)
+    hooks = launch.hooks(GEMINI_EVENTS, "BeforeAgent", handler)
     return [
         SettingsFile(home / "settings.json", launch.server(), hooks),
         *(
@@ -101,11 +112,25 @@ def _gemini(launch: Launch) -> Files:
 
 def _claude_desktop(launch: Launch) -> Files:
     home = platformdirs.user_config_path("Claude", appauthor=False, roaming=True)
+    if sys.platform == "darwin":  # it does not follow XDG_CONFIG_HOME
+        home = Path.home() / "Library" / "Application Support" / "Claude"
+    elif local := _is_windows() and _named_folder("LOCALAPPDATA"):  # where an MSIX install looks
+        packages = sorted(local.glob("Packages/Claude_*"))
+        home = packages[0] / "LocalCache" / "Roaming" / "Claude" if packages else home
     return [SettingsFile(home / "claude_desktop_config.json", launch.server())]
 
 
 def _cursor(launch: Launch) -> Files:
-    return [SettingsFile(Path.home() / ".cursor" / "mcp.json", launch.server(type="stdio"))]
+    home = Path.home() / ".cursor"
+    handler = launch.handler(shells.powershell, timeout=HOOK_SECONDS)
+    return [
+        SettingsFile(home / "mcp.json", launch.server(type="stdio")),
+        SettingsFile(home / "hooks.json", CursorHooks(CURSOR_EVENTS, handler)),
+    ]
+
+
+def _is_windows() -> bool:
+    return sys.platform == "win32"
 
 
 def _named_folder(variable: str) -> Path | None:
@@ -120,3 +145,4 @@ AGENTS: dict[str, Callable[[Launch], Files]] = {
     "claude-desktop": _claude_desktop,
     "cursor": _cursor,
 }
+WITHOUT_HOOKS = ("claude-desktop",)

@@ -42,18 +42,23 @@ class Hooks:
 
     events: tuple[str, ...]
     handler: dict[str, Any]
+    unwanted: tuple[str, ...] = ()  # events that an earlier run may have hooked
 
     def add_to(self, document: Document) -> None:
+        self._remove(document, self.unwanted)
         for event in self.events:
             groups = _section(document, "hooks").setdefault(event, [])
             ours = [each for group in groups for each in group.get("hooks", []) if _is_ours(each)]
             for handler in ours:
-                handler["command"] = self.handler["command"]
+                _update(handler, self.handler)
             if not ours:
                 groups.append({"hooks": [dict(self.handler)]})
 
     def remove_from(self, document: Document) -> None:
-        for event in self.events:
+        self._remove(document, self.events + self.unwanted)
+
+    def _remove(self, document: Document, events: tuple[str, ...]) -> None:
+        for event in events:
             groups = document.get("hooks", {}).get(event, [])
             for group in [each for each in groups if any(map(_is_ours, each.get("hooks", [])))]:
                 group["hooks"] = [each for each in group["hooks"] if not _is_ours(each)]
@@ -61,6 +66,33 @@ class Hooks:
                     groups.remove(group)
                     _drop_if_empty(document["hooks"], event)
                     _drop_if_empty(document, "hooks")
+
+
+class CursorHooks(Hooks):
+    """Cursor's file has a version, and no groups."""
+
+    def add_to(self, document: Document) -> None:
+        document.setdefault("version", 1)
+        for event in self.events:
+            handlers = _section(document, "hooks").setdefault(event, [])
+            for handler in filter(_is_ours, handlers):
+                _update(handler, self.handler)
+            if not any(map(_is_ours, handlers)):
+                handlers.append(dict(self.handler))
+
+    def _remove(self, document: Document, events: tuple[str, ...]) -> None:
+        for event in events:
+            handlers = document.get("hooks", {}).get(event, [])
+            if any(map(_is_ours, handlers)):
+                handlers[:] = [each for each in handlers if not _is_ours(each)]
+                _drop_if_empty(document["hooks"], event)
+                if document == {"version": 1, "hooks": {}}:
+                    document.clear()
+
+
+def _update(handler: Document, ours: Mapping[str, Any]) -> None:
+    """What the user has changed besides, such as the timeout, stays."""
+    handler.update({key: ours[key] for key in ("command", "shell") if key in ours})
 
 
 def _is_ours(handler: Mapping[str, Any]) -> bool:

@@ -51,4 +51,6 @@ class Background(threading.Thread):
             self._woken.clear()
 
     def _load_model(self) -> bool:
-        return self._core.model.load_if_possible(self._core.model_spec()) is not None
+        """With its table of words, which a hook needs and has no time to make."""
+        embedder = self._core.model.load_if_possible(self._core.model_spec())
+        return embedder is not None and embedder.word_vectors is not None

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
@@ -68,6 +69,7 @@ class Tools:
 
     def store_conversation_checkpoint(
         self,
+        context: Context,
         checkpoint_type: str = "manual",
         quality_score: float | None = None,
         note: str | None = None,
@@ -80,8 +82,9 @@ class Tools:
         work, say from 0 to 100, and comes back with the project's earlier scores. `project`
         is the working folder's name by default. `end_session` also marks the session as ended.
         """
+        caller = dict(context.request_context.meta or {}).get("threadId")  # Codex sends it
         stored = self._storing.checkpoint(
-            checkpoint_type, quality_score, note, project, end_session
+            checkpoint_type, quality_score, note, project, end_session, caller
         )
         self._background.wake()
         return stored.as_result()

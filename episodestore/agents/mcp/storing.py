@@ -1,6 +1,7 @@
 """What the two storing tools do."""
 
 import json
+import os
 import secrets
 import time
 from hashlib import sha256
@@ -65,7 +66,13 @@ class Storing:
         )
 
     def checkpoint(
-        self, kind: str, score: float | None, note: str | None, project: str | None, ends: bool
+        self,
+        kind: str,
+        score: float | None,
+        note: str | None,
+        project: str | None,
+        ends: bool,
+        caller: object,
     ) -> CheckpointStored:
         """Leaves the embedding to the background, since a long transcript takes minutes."""
         self._allow(len(note or ""))
@@ -73,7 +80,7 @@ class Storing:
         project = arguments.optional_text(project, "project") or None
         tally = Tally()
         outcome = "No hook has told of a transcript: pass what was said to store_conversation."
-        if transcript := self._current_transcript(project):
+        if transcript := self._current_transcript(project, caller):
             outcome = self._read(transcript, tally)
         folder = Path((transcript and transcript.folder) or self._folder)
         own_project = None if folder == Path.home() else project_of(str(folder))
@@ -116,13 +123,17 @@ class Storing:
                 "capture.conversation_storage_max_length allows. Split it over several calls"
             )
 
-    def _current_transcript(self, project: str | None) -> Transcript | None:
-        """MCP names no session. We take the one last heard of, from our own folder if any is."""
+    def _current_transcript(self, project: str | None, caller: object) -> Transcript | None:
+        """That of the session that calls, else the one last heard of, from our folder if any is."""
         capture.take_in_notes(self._core)
         with self._core.reading_as(self._user_id) as (db, user_key):
             heard = hooked_transcripts.still_open(db, user_key)
-        heard = [each for each in heard if project in (None, project_of(each.folder))]
         heard = [each for each in heard if self._reach.has_project(project_of(each.folder))]
+        # Claude Code's variable outlives a /clear, but the session that it names has ended then.
+        for name in filter(None, (caller, os.environ.get("CLAUDE_CODE_SESSION_ID"))):
+            if named := next((each for each in heard if each.session_id == name), None):
+                return named
+        heard = [each for each in heard if project in (None, project_of(each.folder))]
         here = [each for each in heard if Path(each.folder or "/").resolve() == self._folder]
         return next(iter(here or heard), None)
 

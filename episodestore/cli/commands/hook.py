@@ -1,12 +1,15 @@
 import logging
 import os
+import threading
 from itertools import pairwise
 from pathlib import Path
 
 import click
 
 from episodestore.agents import hook as hooks
+from episodestore.basics.reach import Reach
 from episodestore.cli.options import Target, store_options, user_option
+from episodestore.cli.reach import reach_options
 from episodestore.config.settings import StoreSettings
 from episodestore.errors import InvalidInputError
 
@@ -24,21 +27,26 @@ class NeverFails(click.Command):
 
 
 @click.command(cls=NeverFails)
+@click.option("--recall", is_flag=True, help="Also answer a start or a prompt from the memory.")
+@reach_options(messengers=False)
 @user_option
 @store_options
-def hook(target: Target) -> None:
+def hook(target: Target, recall: bool, reach: Reach) -> None:
     """Store what is new in an agent's transcript, given its hook's payload on stdin.
 
-    It prints nothing and always succeeds. `check` shows its failures.
+    It always succeeds, and without --recall prints nothing. `check` shows its failures.
     """
     logging.disable()
     target.working_folder = False
     store = _likely_store(target.db)
     try:
         store = target.settings.store.path
-        hooks.run(target.settings, target.user_id)
+        if answer := hooks.run(target.settings, target.user_id, reach if recall else None):
+            os.write(1, f"{answer}\n".encode())  # unbuffered, since a closed pipe must fail here
     except Exception as error:
         hooks.report(store, error)
+    if threading.active_count() > 1:
+        os._exit(0)  # the usual exit would wait for work that was given up, or crash under it
 
 
 def _likely_store(db: Path | str | None) -> Path:

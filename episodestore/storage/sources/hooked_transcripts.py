@@ -94,13 +94,26 @@ def mark_read(db: apsw.Connection, transcript: Transcript, seen: str, *, still_d
 
 def session_of(db: apsw.Connection, transcript: Transcript) -> int | None:
     """The session that it became, under the agent's id or else under one that the file gave."""
+    return _session_key(db, transcript.user_key, transcript.session_id, transcript.path)
+
+
+def stored_id(
+    db: apsw.Connection, user_key: int, session_id: str | None, path: str | None
+) -> str | None:
+    key = _session_key(db, user_key, session_id, path)
+    return sessions.row(db, key).id if key else None
+
+
+def _session_key(
+    db: apsw.Connection, user_key: int, session_id: str | None, path: str | None
+) -> int | None:
     key: int | None = db.execute(
         """SELECT key FROM (
                SELECT key, id, source FROM stored_sessions WHERE user_key = ?1 AND id = ?2
                UNION
                SELECT key, id, source FROM stored_sessions WHERE user_key = ?1 AND source = ?3)
            WHERE id IS NOT NULL ORDER BY source IS ?3 DESC, id IS ?2 DESC, key LIMIT 1""",
-        (transcript.user_key, transcript.session_id, transcript.path),
+        (user_key, session_id, path),
     ).get
     return key
 
