@@ -30,13 +30,15 @@ _SHORTEST_ID = 8
 _REASONING = re.compile(r"(?s)\s*<(think|thinking)>.*?</\1>")
 
 
-def _flattened(record: Record) -> Record:
+def flattened(record: Record) -> Record:
     """LangChain's three shapes, as an ordinary message."""
     if "lc" in record:
         class_name = text_of((list_of(record.get("id")) or [""])[-1])
         return record_of(record.get("kwargs")) | {"role": class_name.partition("Message")[0]}
     if record.get("type") in _LANGCHAIN_TYPES and "role" not in record:
         return (record_of(record.get("data")) or record) | {"role": record["type"]}
+    if (kind := text_of(record.get("type"))).endswith("MessageChunk") and "role" not in record:
+        return (record_of(record.get("data")) or record) | {"role": kind.partition("Message")[0]}
     if record.get("type") == "chat":
         return record_of(record.get("data")) or record
     return record
@@ -49,7 +51,7 @@ def _speaker(record: Record) -> str | None:
 
 
 def is_message(record: Record) -> bool:
-    record = _flattened(record)
+    record = flattened(record)
     if _speaker(record) is None:
         return False
     # Quotations, posts and commits have an author and a text too.
@@ -83,7 +85,7 @@ class MessageList:
         self.work = Work(messages, options, one_turn_a_call=True)
 
     def add(self, record: Record) -> None:
-        record = _flattened(record)
+        record = flattened(record)
         message, time = parse(record), time_of(record, self._options)
         blocks = building.blocks_of(_content(record))
         if message.role == "tool":
@@ -110,7 +112,7 @@ class MessageList:
     @staticmethod
     def goes_on_at(record: Record) -> bool:
         """Once the model speaks again, all results of its calls are in."""
-        speaker = _speaker(_flattened(record)) or ""
+        speaker = _speaker(flattened(record)) or ""
         return building.ROLES.get(speaker.lower()) == "assistant"
 
     def _end_call(self, key: str | None, output: str, failed: bool | None) -> None:

@@ -11,7 +11,7 @@ from episodestore.basics import arguments
 from episodestore.basics.conversations import Message, Picture
 from episodestore.basics.times import now, parse_time
 from episodestore.errors import InvalidInputError
-from episodestore.readers import api_messages, building
+from episodestore.readers import api_messages, building, framework_messages
 from episodestore.records import Image, Turn
 
 # The last two are OpenAI's other names for "system" and "tool".
@@ -26,7 +26,7 @@ def to_messages(turns: object, zone: tzinfo) -> list[Message]:
         raise arguments.wrong("turns", "a list of {'role', 'content'} mappings", turns)
     messages = []
     at = now()
-    for index, turn in enumerate(turns):
+    for index, turn in _numbered(turns):
         where = f"turns[{index}]"
         fields = _as_mapping(turn, where)
         if "role" not in fields and _is_bookkeeping(fields):
@@ -36,6 +36,12 @@ def to_messages(turns: object, zone: tzinfo) -> list[Message]:
         original = turn.message if isinstance(turn, Turn) else None
         messages.append(replace(_to_message(fields, at, where), original=original))
     return messages
+
+
+def _numbered(given: Iterable[object]) -> Iterator[tuple[int, object]]:
+    """One message of a framework may be several turns."""
+    for index, message in enumerate(given):
+        yield from ((index, turn) for turn in framework_messages.as_turns(message))
 
 
 def _as_mapping(value: object, where: str) -> Mapping[str, Any]:

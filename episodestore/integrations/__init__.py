@@ -1,0 +1,1 @@
+"""Adapters for other frameworks. Each is an extra, and imports its framework only when used."""
