@@ -84,6 +84,9 @@ class Session:
     kind: SourceKind = "api"
     # Of the file that it came from, such as "chatgpt".
     format: str | None = None
+    # What reopens it where it was held: a web address, or a command for a POSIX shell.
+    link: str | None = None
+    resume_command: str | None = None
     # The time of its last turn, or of its start if it has none.
     active_at: datetime | None = None
 

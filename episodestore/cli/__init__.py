@@ -14,7 +14,7 @@ from episodestore.errors import EpisodeStoreError
 # In the order of `--help`.
 COMMANDS = (
     *("init", "watch", "service", "status", "ingest", "files", "reread"),
-    *("search", "recent", "sessions", "show", "export", "stats", "sql"),
+    *("search", "recent", "sessions", "show", "edit", "export", "stats", "sql"),
     *("digest", "topics", "timeline", "summarize"),
     *("connect", "mcp", "hook", "context"),
     *("forget", "erase", "check", "backup", "merge", "reindex", "changes", "sync"),

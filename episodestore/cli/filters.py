@@ -11,7 +11,7 @@ from episodestore.cli.output import tell
 from episodestore.records import Sentiment
 
 
-def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+def as_metadata(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     metadata = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
@@ -38,7 +38,7 @@ FLAGS = (
         "--metadata",
         metavar="KEY=VALUE",
         multiple=True,
-        callback=_pairs,
+        callback=as_metadata,
         help="Only with this metadata. A VALUE that is JSON is read as JSON.",
     ),
     click.option("--sentiment", type=click.Choice(get_args(Sentiment)), help="Only in this mood."),

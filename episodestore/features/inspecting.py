@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from episodestore.basics import arguments
+from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.core import Core
 from episodestore.errors import NotFoundError
-from episodestore.records import Episode
+from episodestore.records import Episode, Session
 from episodestore.storage import backlog, lookup, short_ids
+from episodestore.storage.episodes import siblings_of
 from episodestore.storage.sources import files
 
 FILE_STATUSES: tuple[str, ...] = get_args(files.Status)
@@ -21,6 +23,17 @@ class ImportStatus:
     last_ingest: str | None
     waiting_turns: int
     failures: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Episodes that follow each other in a session, and the ids of those just outside."""
+
+    id: str  # the one that was asked for, in full
+    session: Session
+    episodes: list[Episode]
+    previous_id: str | None
+    next_id: str | None
 
 
 def import_status(core: Core) -> ImportStatus:
@@ -47,11 +60,20 @@ def whole_session_id(core: Core, user_id: str, name: str) -> str:
     return name
 
 
-def episodes_named(core: Core, user_id: str, name: str) -> list[Episode]:
-    """Those of a session, or the one episode, whose id is or starts with the name."""
+def excerpt(
+    core: Core, user_id: str, name: str, neighbours: int, reach: Reach = EVERYTHING
+) -> Excerpt:
+    """A session, or an episode with its neighbours, whose id is or starts with the name."""
     name = arguments.identifier(name, "the id")
     with core.reading_as(user_id) as (db, user_key):
-        named = short_ids.resolve(db, user_key, name, "session", "episode")
+        named = short_ids.resolve(db, user_key, name, "session", "episode", reach=reach)
         if named.kind == "session":
-            return lookup.episodes_of(db, named.key)
-        return [lookup.episode(db, named.key)]
+            whole = lookup.episodes_of(db, named.key)
+            return Excerpt(named.id, lookup.session(db, named.key), whole, None, None)
+        rows = siblings_of(db, named.key)
+        place = rows.index((named.key, named.id))
+        start, stop = max(0, place - neighbours), place + neighbours + 1
+        episodes = [lookup.episode(db, key) for key, _ in rows[start:stop]]
+        session = lookup.session(db, lookup.session_key(db, user_key, episodes[0].session_id))
+    previous_id = rows[start - 1][1] if start else None
+    return Excerpt(named.id, session, episodes, previous_id, rows[stop][1] if rows[stop:] else None)

@@ -41,6 +41,7 @@ class SearchOptions(Filters, total=False):
     mode: Mode | None
     rerank: bool | None
     fold_duplicates: bool | None
+    prefer_project: str | None
 
 
 TEXT_FILTERS = ("project", "session_id", "exclude_session", "speaker", "mentions", "format")
@@ -55,6 +56,7 @@ class Options:
     now: datetime
     rerank: bool
     fold_duplicates: bool
+    prefer_project: str | None
     # The values of the filters in use, by the names that `sql/filters.sql` gives them.
     filters: dict[str, Any]
 
@@ -79,6 +81,7 @@ class Options:
             now=now,
             rerank=arguments.flag(given.get("rerank", False), "rerank"),
             fold_duplicates=arguments.flag(given.get("fold_duplicates", False), "fold_duplicates"),
+            prefer_project=arguments.optional_text(given.get("prefer_project"), "prefer_project"),
             filters=_filters(given, now, settings),
         )
 

@@ -56,7 +56,12 @@ def in_one_statement(shortlist: Shortlist, read: Sequence[Read], options: Option
 
 
 def _values(shortlist: Shortlist, read: Sequence[Read], options: Options) -> dict[str, Any]:
+    pairs = zip(shortlist.rows, shortlist.entries, strict=True)
+    preferred = options.prefer_project
     return {
+        "elsewhere": [
+            row.key for row, of in pairs if preferred and of.episode.project != preferred
+        ],
         "read": list(read),
         "evidence_weight": weights.EVIDENCE,
         "spread": weights.SPREAD if read else weights.EVIDENCE,

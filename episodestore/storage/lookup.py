@@ -8,13 +8,15 @@ import apsw
 
 from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.basics.times import DAY_MS, from_ms
+from episodestore.basics.ways_back import WayBack, way_back
 from episodestore.errors import NotFoundError
 from episodestore.records import Episode, Session, Stats, Turn
 from episodestore.storage import pictures, reaching, sessions, turn_extras, turns
+from episodestore.storage.digests import digest
 
 SESSIONS = """
     SELECT s.id, u.id, s.title, s.project, s.source, s.started_at, s.ended_at, s.metadata,
-           s.parent_id, s.kind, s.format, coalesce(s.active_at, s.started_at)
+           s.parent_id, s.kind, s.format, s.origin, coalesce(s.active_at, s.started_at)
     FROM stored_sessions s JOIN stored_users u ON u.key = s.user_key"""
 
 
@@ -141,21 +143,34 @@ def quality_scores(
 
 def as_sessions(rows: Iterable[Any]) -> list[Session]:
     """Takes rows of `SESSIONS`."""
-    return [
-        Session(
-            session_id,
-            user_id,
-            title,
-            project,
-            source,
-            started_at=from_ms(started),
-            ended_at=None if ended is None else from_ms(ended),
-            metadata=json.loads(metadata),
-            parent_id=parent_id,
-            kind=kind,
-            format=format,
-            active_at=from_ms(active),
-        )
-        for session_id, user_id, title, project, source, *rest in rows
-        for started, ended, metadata, parent_id, kind, format, active in [rest]
-    ]
+    return [_session(*row) for row in rows]
+
+
+def _session(
+    session_id: str, user_id: str, title: str | None, project: str | None, *rest: Any
+) -> Session:
+    source, started, ended, metadata_json, parent_id, kind, format, origin, active = rest
+    metadata = json.loads(metadata_json)
+    # A namesake has a suffix, and a subagent's work is reopened through its parent.
+    own_id = next(
+        (n for n in (session_id, session_id.rpartition("~")[0]) if digest(n) == origin), None
+    )
+    if parent_id and session_id.startswith(f"{parent_id}-agent-"):
+        own_id = parent_id
+    way = way_back(format, own_id, metadata.get("cwd")) if own_id else WayBack()
+    return Session(
+        id=session_id,
+        user_id=user_id,
+        title=title,
+        project=project,
+        source=source,
+        started_at=from_ms(started),
+        ended_at=None if ended is None else from_ms(ended),
+        metadata=metadata,
+        parent_id=parent_id,
+        kind=kind,
+        format=format,
+        active_at=from_ms(active),
+        link=way.link,
+        resume_command=way.resume_command,
+    )

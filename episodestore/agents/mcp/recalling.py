@@ -9,13 +9,12 @@ from episodestore.basics import arguments
 from episodestore.basics.reach import Reach
 from episodestore.basics.times import day
 from episodestore.core import Core
+from episodestore.features.inspecting import excerpt
 from episodestore.features.packing import pack
 from episodestore.features.quoting import CUT, label, opening, spoken
 from episodestore.records import Digest, Episode, SearchResult, Stats, Turn
 from episodestore.search.passages.layout import is_instruction
 from episodestore.search.pipeline import Outcome
-from episodestore.storage import lookup, short_ids
-from episodestore.storage.episodes import siblings_of
 
 # Each result is cut shorter before any is left out.
 WIDTHS = (1200, 800, 550, 400, 280, 180, 120)
@@ -104,23 +103,16 @@ def statistics(stats: Stats) -> Statistics:
 def page_of(
     core: Core, user_id: str, reach: Reach, name: str, neighbours: int, number: int
 ) -> Page:
-    name = arguments.identifier(name, "id")
-    with core.reading_as(user_id) as (db, user_key):
-        _, episode_id, key = short_ids.resolve(db, user_key, name, "episode", reach=reach)
-        rows = siblings_of(db, key)
-        place = rows.index((key, episode_id))
-        start, stop = max(0, place - neighbours), place + neighbours + 1
-        episodes = [lookup.episode(db, each) for each, _ in rows[start:stop]]
-    zone = core.settings.store.zone
-    pages = list(_pages("\n\n".join(_in_full(episode, zone) for episode in episodes)))
+    found, zone = excerpt(core, user_id, name, neighbours, reach), core.settings.store.zone
+    pages = list(_pages("\n\n".join(_in_full(each, zone) for each in found.episodes))) or [""]
     if number > len(pages):
         raise arguments.wrong("page", f"from 1 to {len(pages)}", number)
     return Page(
-        id=episode_id,
-        session_id=label(episodes[0].session_id),
-        project=episodes[0].project and label(episodes[0].project),
-        previous_id=rows[start - 1][1] if start else None,
-        next_id=rows[stop][1] if stop < len(rows) else None,
+        id=label(found.id),
+        session_id=label(found.session.id),
+        project=found.session.project and label(found.session.project),
+        previous_id=found.previous_id,
+        next_id=found.next_id,
         page=number,
         pages=len(pages),
         content=pages[number - 1],

@@ -2,6 +2,7 @@
 
 import inspect
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
@@ -28,6 +29,7 @@ from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
 from episodestore.features.digest import digest
 from episodestore.features.quoting import opening
+from episodestore.readers.projects import project_of
 from episodestore.records import Digest
 from episodestore.search import FileIndex, Search, listing
 from episodestore.storage import lookup
@@ -55,6 +57,7 @@ class Tools:
         self._reach = reach
         self._storing = Storing(core, user_id, reach)
         self._background = background
+        self._project = None if Path.cwd() == Path.home() else project_of(str(Path.cwd()))
         self._zone = core.settings.store.zone
 
     def store_conversation(
@@ -109,6 +112,7 @@ class Tools:
 
         The query may name a time, as in "the login bug last week". `since` and `until` take a
         date or such a phrase. Scores run from 0 to 1, and below 0.5 a match is doubtful.
+        The working folder's project wins close calls; `project` leaves all others out.
         """
         if not query.strip():
             raise ToolError("query is empty: say what to look for, or call list_recent_episodes")
@@ -120,7 +124,12 @@ class Tools:
             query,
             0,
             min(limit, MOST_RESULTS),
-            {**options, "min_score": min_score, "fold_duplicates": True},
+            {
+                **options,
+                "min_score": min_score,
+                "fold_duplicates": True,
+                "prefer_project": self._project,
+            },
         )
         return recalling.found(search.outcome(), self._zone).as_result()
 
@@ -132,7 +141,8 @@ class Tools:
     ) -> Annotated[CallToolResult, Page]:
         """Read the whole of an episode, a page at a time, by the id that another tool gave.
 
-        `neighbours` adds so many episodes before and after it in the same conversation.
+        `neighbours` adds so many episodes before and after it in the same conversation. The
+        start of an id is enough, and a session's id reads that whole conversation.
         """
         found = recalling.page_of(self._core, self._user_id, self._reach, id, neighbours, page)
         return found.as_result()

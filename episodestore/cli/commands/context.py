@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from episodestore.cli.filters import with_whole_ids
 from episodestore.cli.options import Target, json_option, period_options, store_options, user_option
 from episodestore.cli.output import echo, echo_json, tell
 
@@ -20,7 +21,7 @@ def context(
     target: Target, query: tuple[str, ...], max_tokens: int, as_json: bool, **options: Any
 ) -> None:
     """Print the best passages, with dates and speakers, ready for a prompt."""
-    text = target.store.context(" ".join(query), max_tokens, **options)
+    text = target.store.context(" ".join(query), max_tokens, **with_whole_ids(target, options))
     if as_json:
         echo_json({"context": text})
     elif text:

@@ -7,6 +7,7 @@ import click
 from episodestore.cli.options import Target, period_options, store_options, user_option
 from episodestore.cli.output import printable, tell, write_file
 from episodestore.features import exporting
+from episodestore.features.inspecting import whole_session_id
 from episodestore.store import exporting_user
 
 BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown"}
@@ -38,8 +39,9 @@ def export(
 ) -> None:
     """Write out one session, or all of a user's."""
     format = format or BY_SUFFIX.get(output.suffix.lower() if output else "", "json")
-    choice = exporting.Choice.checked(target.settings, session, project, since, until)
     user_id = exporting_user(target.core, session, target.named_user)
+    session = session and whole_session_id(target.core, user_id, session)
+    choice = exporting.Choice.checked(target.settings, session, project, since, until)
     # A write that fails must end the reading now, while the store is still open.
     with closing(exporting.export(target.core, user_id, choice, format, raw)) as pieces:
         if output:

@@ -21,6 +21,7 @@ FRACTION = click.FloatRange(0, 1)
 @click.option("-k", "--top-k", type=click.IntRange(min=1), default=5, help="How many results (5).")
 @click.option("--recency-weight", type=FRACTION, help="0 is pure relevance, 1 is newest first.")
 @filter_options
+@click.option("--prefer-project", metavar="NAME", help="Let this project win close calls.")
 @click.option("--min-score", type=FRACTION, help="The least relevance.")
 @click.option("--mode", type=click.Choice(get_args(Mode)), help="The default is hybrid.")
 @click.option("--rerank", is_flag=True, help="Rescore the best with a cross-encoder.")

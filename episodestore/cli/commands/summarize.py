@@ -43,6 +43,7 @@ def summarize(
     """Have the LLM that you configured write episodes' summaries."""
     user_id, llm = target.user_id, target.settings.llm
     endpoint = summarizing.Endpoint(llm)
+    session = target.whole_session_id(session)
     choice = Choice.checked(target.settings, session, project, since, until)
     if not dry_run:
         finish_with_progress(target.core)  # cutting an episode would discard its summary

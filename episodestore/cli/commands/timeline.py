@@ -56,6 +56,7 @@ def timeline(
     if limit is None and not (html or as_json or since or until):
         limit = SESSIONS_ON_A_SCREEN
     user_id, store = target.user_id, target.settings.store
+    session = target.whole_session_id(session)
     choice = Choice.checked(target.settings, session, project, since, until)
     save = (lambda page: write_file(html, page, store.path)) if html else None
     outline = read_timeline(

@@ -41,9 +41,11 @@ floored AS (
 
 -- Recency is a factor, so that it settles near-ties and buries nothing: at a weight of 0.3 the
 -- oldest match loses 7%. Towards 1 relevance fades out, and the matches come newest first.
+-- Where a project is preferred, an episode from elsewhere loses 15%.
 SELECT id,
        pow(relevance, 1 - pow(:recency_weight, 4))
-       * pow(1 - :recency_weight + :recency_weight * recency_score * is_match, 0.2) AS score,
+       * pow(1 - :recency_weight + :recency_weight * recency_score * is_match, 0.2)
+       * iif(key IN (SELECT value FROM json_each(:elsewhere)), 0.85, 1) AS score,
        relevance, vector_score, keyword_score, recency_score, key
 FROM floored
 WHERE relevance >= :min_score
