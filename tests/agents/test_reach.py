@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import click
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from mcp.server.mcpserver.exceptions import ToolError
 
@@ -158,6 +158,7 @@ def test_no_argument_of_any_tool_widens_the_reach(mixed, monkeypatch, through_in
         **dict.fromkeys(["since", "until"], time),
         **dict.fromkeys(["limit", "neighbours"], st.integers(1, 10)),
         **dict.fromkeys(["min_score", "metadata", "quality_score"], st.none()),
+        "context": st.just(SimpleNamespace(request_context=SimpleNamespace(meta=None))),
         "page": st.just(1),
         "checkpoint_type": st.just("manual"),
         "end_session": st.booleans(),
@@ -186,6 +187,7 @@ def test_no_argument_of_any_tool_widens_the_reach(mixed, monkeypatch, through_in
             deadline=None,
             derandomize=True,
             database=None,
+            phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         )
         @given(st.data())
