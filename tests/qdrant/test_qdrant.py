@@ -119,6 +119,9 @@ def test_filters_and_time_phrases_mean_what_they_mean_in_the_file(filled, mirror
         ("help", {"speaker": "assistant"}, everyone - {"code"}),
         ("help", {"metadata": {"tier": 2, "team": {"a": [1]}}}, {"db"}),
         ("help", {"metadata": {"tier": 1}}, set()),
+        ("help", {"metadata": {"tier": {"$in": [2, "x"]}}}, {"db"}),
+        ("help", {"metadata": {"tier": {"$in": []}}}, set()),
+        ("help", {"metadata": {"tier": {"$ne": 2}}}, everyone - {"db"}),
         (
             "help",
             {"sentiment": "positive", "since": "2024-05-01", "until": "2024-05-20"},
@@ -142,6 +145,12 @@ def test_filters_and_time_phrases_mean_what_they_mean_in_the_file(filled, mirror
     assert sessions_in(newest) == ["bread", "db", "bread2"]
     with pytest.raises(InvalidInputError, match="project"):
         mirror.search("help", projcet="graph")
+
+
+def test_an_operator_that_digests_cannot_serve_is_refused(filled, mirror):
+    mirror.sync(filled)
+    with pytest.raises(InvalidInputError, match=r"cannot filter by \$gt"):
+        mirror.search("help", metadata={"tier": {"$gt": 1}})
 
 
 def test_other_users_are_never_returned_and_move_no_score(filled, mirror):
