@@ -131,6 +131,7 @@ class ImageSettings:
     store: bool = True
     max_megabytes: float = number(5, least=0.001, most=20)
     ocr: bool = True
+    read_paths: bool = True
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,9 @@ def finish(core: Core, session_key: int, wait: bool) -> None:
 
 
 def checked_messages(core: Core, given_turns: object) -> list[Message]:
-    messages = caller_turns.to_messages(given_turns, core.settings.store.zone)
+    messages = caller_turns.to_messages(
+        given_turns, core.settings.store.zone, read_paths=core.settings.images.read_paths
+    )
     return [message for message in map(core.cleaner.message, messages) if not message.is_empty]
 
 

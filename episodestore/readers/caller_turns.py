@@ -21,7 +21,7 @@ MOST_IMAGE_BYTES = 20_000_000  # the most that `images.max_megabytes` may be
 IN_PLACE_OF_CONTENT = ("tool_calls", "function_call", "refusal", "audio", "images")
 
 
-def to_messages(turns: object, zone: tzinfo) -> list[Message]:
+def to_messages(turns: object, zone: tzinfo, *, read_paths: bool = True) -> list[Message]:
     if not isinstance(turns, Iterable) or isinstance(turns, str | bytes | Mapping):
         raise arguments.wrong("turns", "a list of {'role', 'content'} mappings", turns)
     messages = []
@@ -34,7 +34,7 @@ def to_messages(turns: object, zone: tzinfo) -> list[Message]:
         if fields.get("timestamp") is not None:
             at = parse_time(fields["timestamp"], zone, f"{where}['timestamp']")
         original = turn.message if isinstance(turn, Turn) else None
-        messages.append(replace(_to_message(fields, at, where), original=original))
+        messages.append(replace(_to_message(fields, at, where, read_paths), original=original))
     return messages
 
 
@@ -59,7 +59,7 @@ def _is_bookkeeping(item: Mapping[str, Any]) -> bool:
     return str(item.get("type")).endswith(("reasoning", "_call", "_call_output"))
 
 
-def _to_message(fields: Mapping[str, Any], at: datetime, where: str) -> Message:
+def _to_message(fields: Mapping[str, Any], at: datetime, where: str, read_paths: bool) -> Message:
     role = fields.get("role")
     if not isinstance(role, str) or role not in ROLES:
         raise arguments.wrong(f"{where}['role']", "user, assistant, system or tool", role)
@@ -77,7 +77,7 @@ def _to_message(fields: Mapping[str, Any], at: datetime, where: str) -> Message:
         name=arguments.optional_text(fields.get("name"), f"{where}['name']") or None,
         id=None if message_id is None else arguments.identifier(message_id, f"{where}['id']"),
         timestamp=at,
-        pictures=(*message.pictures, *_pictures(fields.get("images"), where)),
+        pictures=(*message.pictures, *_pictures(fields.get("images"), where, read_paths)),
         metadata=arguments.json_object(fields.get("metadata"), f"{where}['metadata']"),
     )
 
@@ -103,7 +103,7 @@ def _checked_part(given: object, where: str) -> object:
     return part
 
 
-def _pictures(images: object, where: str) -> Iterator[Picture]:
+def _pictures(images: object, where: str, read_paths: bool) -> Iterator[Picture]:
     """Each is a path, bytes, or a mapping with `path` or `data` and perhaps a `caption`."""
     if not isinstance(images, list | tuple | None):
         raise arguments.wrong(f"{where}['images']", "a list of paths or bytes", images)
@@ -114,6 +114,10 @@ def _pictures(images: object, where: str) -> Iterator[Picture]:
             caption = arguments.optional_text(fields.get("caption"), f"{name}['caption']")
             image = fields.get("path") if fields.get("data") is None else fields["data"]
         if isinstance(image, str | os.PathLike):
+            if not read_paths:
+                raise InvalidInputError(
+                    f"{name} is a path, and images.read_paths is off: pass bytes"
+                )
             image = _read_file(Path(image), name)
         if not isinstance(image, bytes | bytearray):
             raise arguments.wrong(name, "a path, bytes, or a mapping with 'path' or 'data'", image)

@@ -261,6 +261,15 @@ def test_records_turn_into_json_with_their_images(store):
     assert turn["images"][0]["data"].startswith("iVBORw0KGgo") and turn["timestamp"].endswith("Z")
 
 
+def test_a_service_can_forbid_image_paths(open_store, tmp_path):
+    store = open_store(images={"read_paths": False})
+    Image.new("RGB", (8, 8)).save(path := tmp_path / "own.png")
+    for image in (path, str(path), {"path": str(path)}, {"data": str(path)}, "absent.png"):
+        with pytest.raises(InvalidInputError, match=r"images\.read_paths"):
+            store.add_turns("s", [{"role": "user", "content": "Look", "images": [image]}])
+    assert store.add_episode("s", [{"role": "user", "images": [path.read_bytes()]}]).turns[0].images
+
+
 def test_a_call_costs_the_same_in_a_long_history(open_store, tmp_path, monkeypatch):
     """Counts the instructions that SQLite runs."""
     monkeypatch.setattr(pending, "finish", lambda *_: None)
