@@ -1,5 +1,6 @@
 """A local memory for conversations, in one SQLite file. Only the names listed here are public."""
 
+from episodestore.embedding.custom import EmbeddingModel
 from episodestore.errors import (
     EpisodeStoreError,
     ExpiredCursorError,
@@ -38,6 +39,7 @@ __all__ = [
     "Change",
     "Counts",
     "Digest",
+    "EmbeddingModel",
     "Episode",
     "EpisodeStore",
     "EpisodeStoreError",

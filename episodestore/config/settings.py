@@ -56,6 +56,10 @@ class EmbeddingSettings:
     query_prefix: str = ""
     passage_prefix: str = ""
     threads: int = number(0, most=1024)
+    url: str = ""
+    api_key_variable: str = "EPISODES_EMBEDDER_API_KEY"
+    timeout_seconds: float = number(30, least=0.1, most=86_400)
+    batch_size: int = number(32, least=1, most=2048)
 
 
 @dataclass(frozen=True)
@@ -163,6 +167,7 @@ class LlmSettings:
     api_key_variable: str = "EPISODES_API_KEY"
     timeout_seconds: float = number(120, least=0.1, most=86_400)
     max_characters: int = number(8000, least=200)
+    max_answer_tokens: int = number(4096, least=1)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,11 @@ from episodestore.config.settings import Settings, StoreSettings
 def within_bounds(wished: Settings, own: Settings, personal_store: Path) -> Settings:
     """`wished` are the settings with the folder's file, and `own` those without it."""
     llm = replace(wished.llm, url=own.llm.url, api_key_variable=own.llm.api_key_variable)
+    embedding = replace(
+        wished.embedding, url=own.embedding.url, api_key_variable=own.embedding.api_key_variable
+    )
     if not any(_same(wished.store.path, path) for path in (personal_store, StoreSettings().path)):
-        return replace(wished, llm=llm)
+        return replace(wished, llm=llm, embedding=embedding)
     secrets = replace(
         wished.secrets,
         redact=wished.secrets.redact or own.secrets.redact,
@@ -22,7 +25,7 @@ def within_bounds(wished: Settings, own: Settings, personal_store: Path) -> Sett
     )
     # The file records all of these with its first vector, and the cache holds the model itself.
     embedding = replace(
-        wished.embedding,
+        embedding,
         model=own.embedding.model,
         cache_dir=own.embedding.cache_dir,
         window_tokens=own.embedding.window_tokens,

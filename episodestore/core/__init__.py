@@ -9,6 +9,7 @@ import apsw
 from episodestore.config.settings import Settings
 from episodestore.core.active_model import ActiveModel
 from episodestore.core.background import Background
+from episodestore.embedding.custom import EmbeddingModel
 from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import StorageError
 from episodestore.storage import users
@@ -19,10 +20,15 @@ IMPATIENT_SECONDS = 0.1
 
 
 class Core:
-    def __init__(self, settings: Settings, database: Database | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database | None = None,
+        embedder: EmbeddingModel | None = None,
+    ) -> None:
         self.settings = settings
         self.cleaner = Cleaner(settings)
-        self.model = ActiveModel(settings.embedding)
+        self.model = ActiveModel(settings.embedding, embedder)
         self.background = Background()
         self.database = database or Database(
             settings.store.path, settings.store.lock_timeout_seconds, settings.changes.keep

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from episodestore.config.settings import DEFAULT_MODEL
-from episodestore.embedding.spec import DEFAULT_NAMES
+from episodestore.embedding.spec import DEFAULT_NAMES, POOLING, POOLING_FILE
 from episodestore.errors import ModelError
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_FILE = "onnx/model_quantized.onnx"
 DEFAULT_DIMENSIONS = 384
 ONNX_FILES = ("model.onnx", "onnx/model.onnx", "model_quantized.onnx", DEFAULT_FILE)
+POOLINGS = {"mean": "MEAN", "cls": "CLS", "lasttoken": "LAST_TOKEN"}
 HUB_ANSWER_SECONDS = 4
 
 registering = threading.Lock()
@@ -35,8 +36,9 @@ def load_model(name: str, cache_dir: Path) -> "TextEmbedding":
         from fastembed import TextEmbedding
 
         if Path(name).is_absolute():
-            folder = Path(name)
-            name = _register_folder(folder)
+            path, _, pooling = name.partition(POOLING)
+            folder = Path(path)
+            name = _register_folder(folder, pooling)
         else:
             if name in DEFAULT_NAMES:
                 name = _register(DEFAULT_MODEL, DEFAULT_FILE, DEFAULT_DIMENSIONS)
@@ -65,12 +67,16 @@ def find_onnx_file(folder: Path) -> str:
     raise ModelError(f"the folder has none of {', '.join(ONNX_FILES)}")
 
 
-def _register_folder(folder: Path) -> str:
+def _register_folder(folder: Path, pooling: str) -> str:
     file = find_onnx_file(folder)
     dimensions = json.loads((folder / "config.json").read_bytes())["hidden_size"]
-    pooling = folder / "1_Pooling" / "config.json"  # where sentence-transformers records it
-    by_cls = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-    return _register(str(folder), file, dimensions, "CLS" if by_cls else "MEAN")
+    if not pooling:
+        record = folder / POOLING_FILE
+        by_cls = record.is_file() and json.loads(record.read_bytes()).get("pooling_mode_cls_token")
+        pooling = "cls" if by_cls else "mean"
+    if pooling not in POOLINGS:
+        raise ModelError(f"it pools by {pooling}, and only {', '.join(POOLINGS)} are known")
+    return _register(f"{folder}{POOLING}{pooling}", file, dimensions, POOLINGS[pooling])
 
 
 def _register(name: str, file: str, dimensions: int, pooling: str = "MEAN") -> str:

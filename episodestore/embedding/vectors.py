@@ -1,9 +1,12 @@
 """The forms that a vector takes: floats in Python, int8 and bits in the file."""
 
 from collections.abc import Sequence
+from hashlib import shake_128
 
 import numpy as np
 from numpy.typing import NDArray
+
+from episodestore.errors import ModelError
 
 Vector = NDArray[np.float32]
 
@@ -11,6 +14,20 @@ Vector = NDArray[np.float32]
 def unit(vector: Vector) -> Vector:
     scaled: Vector = vector / (np.linalg.norm(vector) or np.float32(1))
     return scaled
+
+
+def direction(vector: Vector, text: str) -> Vector:
+    """A model's vector for the text, at unit length.
+
+    A static model gives zeros if it knows none of the tokens. Such a text gets a direction of its
+    own, which is close to no other.
+    """
+    if not np.isfinite(vector).all():
+        raise ModelError("the model gave a vector that is not all numbers")
+    if not vector.any():
+        noise = shake_128(text.encode(errors="replace")).digest(len(vector))
+        vector = np.frombuffer(noise, np.uint8).astype(np.float32) - np.float32(127.5)
+    return unit(vector)
 
 
 def to_int8(vector: Vector) -> bytes:

@@ -5,6 +5,7 @@ from typing import Self, Unpack
 from episodestore.basics import arguments
 from episodestore.config.loading import Config, PathLike, load_settings
 from episodestore.core.active_model import ActiveModel
+from episodestore.embedding.custom import EmbeddingModel
 from episodestore.qdrant.connection import Connection
 from episodestore.qdrant.searching import QdrantIndex
 from episodestore.qdrant.syncing import Sync, Synced
@@ -20,9 +21,11 @@ class QdrantMirror:
     `target` is a server's URL, or a folder for the client's local mode.
     """
 
-    def __init__(self, target: PathLike, *, config: Config = None) -> None:
+    def __init__(
+        self, target: PathLike, *, config: Config = None, embedder: EmbeddingModel | None = None
+    ) -> None:
         self._settings = load_settings(config)
-        self._model = ActiveModel(self._settings.embedding)
+        self._model = ActiveModel(self._settings.embedding, embedder)
         self._connection = Connection(target, self._settings.qdrant)
 
     def __enter__(self) -> Self:

@@ -7,7 +7,6 @@ from qdrant_client import models
 from episodestore.basics.times import to_ms
 from episodestore.config.settings import Settings
 from episodestore.core.active_model import ActiveModel
-from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vocabulary import known_words
 from episodestore.qdrant import collection, filters, points, words
 from episodestore.qdrant.connection import Connection
@@ -33,7 +32,7 @@ class QdrantIndex:
         self._model = model
         self._settings = settings
         self._user_id = user_id
-        self._spec = ModelSpec.of(settings.embedding)
+        self._spec = model.configured
         self._queries = Queries(connection, user_id)
 
     def embedder(self) -> "Embedder | None":

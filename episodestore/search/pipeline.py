@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from episodestore.basics import arguments
 from episodestore.config.settings import Settings
+from episodestore.errors import ModelError
 from episodestore.records import SearchResult, SearchResults
 from episodestore.search import ranking
 from episodestore.search.folding import fold_best
@@ -68,8 +69,12 @@ class Search:
 def best_of(index: Index, query: Query, options: Options, settings: Settings) -> Outcome:
     from episodestore.search.passages import Passages  # it loads numpy
 
-    shortlist = index.shortlist(query, options)
-    passages = Passages(shortlist, settings.search)
+    try:
+        shortlist = index.shortlist(query, options)
+        passages = Passages(shortlist, settings.search)
+    except ModelError:  # one that fails now is the same as one that is missing
+        shortlist = index.shortlist(replace(query, vector=None, embedder=None), options)
+        passages = Passages(shortlist, settings.search)
     if options.rerank and not query.is_only_about_time:
         from episodestore.search.reranking import rerank
 

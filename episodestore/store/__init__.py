@@ -7,6 +7,7 @@ from episodestore.basics import arguments
 from episodestore.basics.times import TimeLike
 from episodestore.config.loading import Config, PathLike, load_settings
 from episodestore.core import Core
+from episodestore.embedding.custom import EmbeddingModel
 from episodestore.errors import InvalidInputError
 from episodestore.features import operator_sql
 from episodestore.features.exporting import Format
@@ -34,10 +35,17 @@ class EpisodeStore:
 
     `user_id=None` means the configured default user, and never all users. With no `path`, it
     opens or makes the same file that the command line uses. As a context manager, it closes itself.
+    An `embedder` takes the place of the model that the settings name.
     """
 
-    def __init__(self, path: PathLike | None = None, *, config: Config = None) -> None:
-        self._core = Core(load_settings(config, path))
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        config: Config = None,
+        embedder: EmbeddingModel | None = None,
+    ) -> None:
+        self._core = Core(load_settings(config, path), embedder=embedder)
 
     def __enter__(self) -> Self:
         return self
@@ -365,6 +373,15 @@ class EpisodeStore:
     ) -> Iterator[Change]:
         """Changes in commit order. With no cursor, it begins with every present episode."""
         return self._of(user_id).changes(after, follow=follow)
+
+    def reindex(self) -> None:
+        """Move the file to this store's model if it has another's, and embed all that is pending.
+
+        Raises `ModelError` if the model fails. The next call carries on.
+        """
+        from episodestore.features.maintenance.reindexing import Reindex
+
+        Reindex(self._core).run()
 
     def users(self) -> list[str]:
         """Everybody who has a session in the file."""

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from episodestore.basics import arguments
 from episodestore.config.loading import Config, PathLike
+from episodestore.embedding.custom import EmbeddingModel
 from episodestore.errors import StorageError
 from episodestore.records import Change
 from episodestore.store import EpisodeStore
@@ -39,8 +40,14 @@ class AsyncEpisodeStore:
     The file is opened by `async with`, or else by the first call.
     """
 
-    def __init__(self, path: PathLike | None = None, *, config: Config = None) -> None:
-        self._open = partial(EpisodeStore, path, config=config)
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        config: Config = None,
+        embedder: EmbeddingModel | None = None,
+    ) -> None:
+        self._open = partial(EpisodeStore, path, config=config, embedder=embedder)
         self._opening = threading.Lock()
         self._store: EpisodeStore | None = None
         self._closed = False
@@ -95,6 +102,7 @@ class AsyncEpisodeStore:
     end_session = _awaitable(EpisodeStore.end_session)
     topics = _awaitable(EpisodeStore.topics)
     related = _awaitable(EpisodeStore.related)
+    reindex = _awaitable(EpisodeStore.reindex)
     users = _awaitable(EpisodeStore.users)
     sql = _awaitable(EpisodeStore.sql)
 

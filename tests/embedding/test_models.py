@@ -1,5 +1,6 @@
 """Models from a folder: another embedder, and a cross-encoder."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -26,6 +27,27 @@ def test_a_model_in_a_folder_embeds(folder, open_store, tmp_path):
     store.add_turns("bread", chat(*BAKING))
     assert sessions_in(store.search("cooking pastry", mode="vector")) == ["bread", "graph"]
     assert str(folder) in store.sql("SELECT value FROM facts WHERE name = 'model'")[0]["value"]
+
+
+@pytest.mark.parametrize("record", [{"pooling_mode": "cls"}, {"pooling_mode_cls_token": True}])
+def test_a_folders_pooling_is_followed(folder, open_store, tmp_path, record):
+    def embedded(file, model):
+        return open_store(tmp_path / file, embedding={"model": model}).sql("SELECT embed('bread')")
+
+    by_cls = shutil.copytree(folder, tmp_path / "cls")
+    (by_cls / "1_Pooling").mkdir()
+    (by_cls / "1_Pooling/config.json").write_text(json.dumps(record))
+    assert embedded("cls.db", by_cls) != embedded("mean.db", folder)
+
+
+def test_a_file_of_means_goes_on_getting_means(folder, open_store, tmp_path, caplog):
+    earlier = open_store(tmp_path / "own.db", embedding={"model": folder})
+    earlier.add_turns("s", chat("bread"))
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text('{"pooling_mode": "cls"}')
+    later = open_store(tmp_path / "own.db", embedding={"model": folder})
+    assert later.sql("SELECT embed('bread')") == earlier.sql("SELECT embed('bread')")
+    assert "reindex" in caplog.text
 
 
 def test_a_cross_encoder_reorders_close_results_and_no_others(folder, open_store):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from episodestore import EpisodeStoreError
-from episodestore.basics import retrying
+from episodestore.basics import endpoints, retrying
 from episodestore.config.settings import LlmSettings
 from episodestore.features.summarizing import endpoint
 from episodestore.features.summarizing.prompt import summary_in
@@ -50,7 +50,6 @@ def llm(monkeypatch):
         monkeypatch.setenv("EPISODES_LLM_URL", server.url)
         monkeypatch.setenv("EPISODES_LLM_MODEL", "tiny")
         monkeypatch.setenv("EPISODES_API_KEY", KEY)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.shutdown()
 
@@ -154,7 +153,7 @@ def test_waits_grow_unless_the_server_names_one(llm, waits):
 def test_a_silent_server_times_out(llm, waits):
     released = threading.Event()
     llm.script = [lambda: released.wait() and (0, "")] * 4
-    with pytest.raises(endpoint.UnavailableError, match="timeout_seconds"):
+    with pytest.raises(endpoints.UnavailableError, match="timeout_seconds"):
         ask(llm, timeout_seconds=0.1)
     released.set()
 
@@ -166,7 +165,7 @@ def test_a_wrong_key_or_address_ends_the_run_at_once_and_hides_the_key(llm, stat
     llm.script = [(status, f"Not with {KEY}")]
     with pytest.raises(EpisodeStoreError, match=advice) as caught:
         ask(llm)
-    assert not isinstance(caught.value, endpoint.NoSummaryError)
+    assert not isinstance(caught.value, endpoints.RequestError)
     assert KEY not in str(caught.value)
     assert len(llm.requests) == 1
 
@@ -177,7 +176,7 @@ def test_a_wrong_key_or_address_ends_the_run_at_once_and_hides_the_key(llm, stat
 )
 def test_a_useless_answer_fails_one_episode_and_is_not_retried(llm, answer):
     llm.script = [answer]
-    with pytest.raises(endpoint.NoSummaryError):
+    with pytest.raises(endpoints.RequestError):
         ask(llm)
     assert len(llm.requests) == 1
 
@@ -186,6 +185,14 @@ def test_a_model_that_refuses_max_tokens_gets_its_newer_name(llm):
     llm.script = [(400, "Use 'max_completion_tokens' instead.")]
     assert ask(llm) == SUMMARY
     assert "max_tokens" not in llm.requests[1]
+
+
+def test_a_run_stops_when_the_model_is_cut_off_again_and_again(llm, local, store, cli, monkeypatch):
+    store.add_episode("d", chat("A fourth episode."))
+    monkeypatch.setenv("EPISODES_LLM_MAX_ANSWER_TOKENS", "77")
+    llm.script = [completion("", "length")] * 4
+    assert "llm.max_answer_tokens" in cli("summarize", status=1).stderr
+    assert [request["max_tokens"] for request in llm.requests] == [77] * 3
 
 
 @pytest.mark.parametrize("start", ["<think>a\nb</think>", "Here is a summary:\n", "**Summary:** "])

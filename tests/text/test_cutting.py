@@ -13,7 +13,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from episodestore.config.settings import EmbeddingSettings, EpisodeSettings
-from episodestore.embedding.embedder import shared_embedder
+from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
 from episodestore.text.cutting import CutTurn, first_cut, first_limit_cut
 

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
-from episodestore.embedding.embedder import shared_embedder
+from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
 from episodestore.text.cutting import CutTurn
 from episodestore.text.cutting.evidence import GLANCE, LOOK, Utterance, signs

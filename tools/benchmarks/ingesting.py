@@ -26,7 +26,7 @@ from benchmarks.common import (
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
-from episodestore.embedding.embedder import shared_embedder
+from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
 from episodestore.ingest import appending, editing
 from episodestore.ingest.pending import batches

@@ -8,7 +8,7 @@ from typing import Any
 
 from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
-from episodestore.embedding.embedder import shared_embedder
+from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vectors import Vector, blend
 

@@ -10,7 +10,7 @@ from unittest import mock
 import apsw
 import numpy as np
 
-from episodestore.embedding.embedder import Embedder
+from episodestore.embedding.local import LocalEmbedder
 from episodestore.embedding.vectors import Vector
 
 
@@ -24,19 +24,19 @@ def cached_vectors(folder: Path) -> Iterator[None]:
     cache.pragma("synchronous", "off")
     cache.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
     lock = threading.Lock()
-    run_model = Embedder.embed_window
+    run_model = LocalEmbedder.embed_window
 
-    def look_up(embedder: Embedder, text: str) -> Vector:
-        spec = embedder.spec
+    def look_up(embedder: LocalEmbedder, text: str, *, is_query: bool = False) -> Vector:
+        spec = embedder.spec  # the benchmarks' models embed a query as they do a passage
         digest = hashlib.md5(f"{spec.model} {spec.window_tokens} {text}".encode()).digest()
         with lock:
             blob = cache.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).get
         if blob is None:
-            blob = run_model(embedder, text).tobytes()
+            blob = run_model(embedder, text, is_query=is_query).tobytes()
             with lock:
                 cache.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", (digest, blob))
         return np.frombuffer(blob, np.float32)
 
-    with mock.patch.object(Embedder, "embed_window", look_up):
+    with mock.patch.object(LocalEmbedder, "embed_window", look_up):
         yield
     cache.close()

@@ -10,7 +10,7 @@ from pathlib import Path
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.core.active_model import ActiveModel
-from episodestore.embedding.spec import ModelSpec
+from episodestore.embedding.spec import CUSTOM, ENDPOINT, ModelSpec
 from episodestore.errors import EpisodeStoreError, ModelError, StorageError
 from episodestore.ingest import api
 from episodestore.ingest.capture import hook_faults
@@ -96,18 +96,25 @@ def _of_model(settings: Settings, spec: ModelSpec) -> Diagnosis:
     try:
         dimensions = len(ActiveModel(settings.embedding).load(spec).embed_query("a trial"))
     except ModelError as error:
+        if spec.model.startswith(CUSTOM):
+            return Diagnosis("model", f"{spec.model} is a program's own, so it was not tried")
         remedy = "go online once to fetch it, or set embedding.model to a folder that holds it"
+        if spec.model.startswith(ENDPOINT):
+            remedy = "start the endpoint, or correct embedding.url, embedding.model or the key"
         return Diagnosis("model", str(error), remedy)
     return Diagnosis("model", f"{spec.model} loads, and gives {dimensions} dimensions")
 
 
 def _of_trial(settings: Settings, spec: ModelSpec, *, has_model: bool) -> Diagnosis:
     with tempfile.TemporaryDirectory(prefix="episodestore-") as folder:
+        has_model = has_model and not spec.model.startswith(CUSTOM)
         # With no model, a folder that is missing spares a second wait for the hub.
         model = spec.model if has_model else str(Path(folder, "no-model"))
+        url = settings.embedding.url if model.startswith(ENDPOINT) else ""
+        spec = replace(spec, model=model.removeprefix(ENDPOINT))
         scratch = Settings(
             store=replace(settings.store, path=Path(folder, "trial.db")),
-            embedding=replace(settings.embedding, **vars(replace(spec, model=model))),
+            embedding=replace(settings.embedding, url=url, **vars(spec)),
         )
         try:
             with closing(Core(scratch)) as core:

@@ -7,9 +7,8 @@ from dataclasses import asdict
 import apsw
 
 from episodestore.core import Core
-from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import EpisodeStoreError
-from episodestore.ingest.pending import chores
+from episodestore.ingest.pending import chores, in_steps
 from episodestore.ingest.pending.batches import embed_batch
 from episodestore.storage import staged_vectors, vector_index
 from episodestore.storage.backlog import BATCH_TURNS, Batch
@@ -20,7 +19,7 @@ class Reindex:
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self.spec = ModelSpec.of(core.settings.embedding)
+        self.spec = core.model.configured
         self._label = json.dumps(asdict(self.spec))
 
     def is_needed(self) -> bool:
@@ -30,9 +29,25 @@ class Reindex:
                 recorded not in (None, asdict(self.spec)) or staged_vectors.model(db) == self._label
             )
 
+    def run(self) -> None:
+        """Every step, and then what is pending, for a caller who shows no progress."""
+        if self.is_needed():
+            self.begin()
+            for _ in self.stage():
+                pass
+            self.swap()
+        else:
+            self.abandon()
+        model = self._core.model
+        model.failure = None
+        for _ in in_steps(self._core):
+            pass
+        if model.failure:
+            raise model.failure
+
     def begin(self) -> int:
-        """Returns how many turns are left to embed. A model that does not load changes nothing."""
-        self._core.model.load(self.spec)
+        """Returns how many turns are left to embed. A model that does not work changes nothing."""
+        self._core.model.load(self.spec).embed_query("a trial")
         while True:
             with self._core.database.writing_a_step() as db:
                 if staged_vectors.model(db) == self._label:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import apsw
 
+from episodestore.basics.endpoints import RequestError, UnavailableError
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
 from episodestore.features.exporting import Choice
-from episodestore.features.summarizing.endpoint import Endpoint, NoSummaryError, UnavailableError
+from episodestore.features.summarizing.endpoint import CutOffError, Endpoint
 from episodestore.features.summarizing.prompt import messages_for, summary_in
 from episodestore.ingest.editing import refresh_description
 from episodestore.storage import descriptions, episodes, turns
@@ -54,9 +55,10 @@ def summarize(core: Core, endpoint: Endpoint, planned: Plan) -> Iterator[str]:
     for key, episode_id in planned.episodes.items():
         try:
             outcome, outages = _summarize_one(core, endpoint, key), 0
-        except NoSummaryError as error:
+        except RequestError as error:
             log.warning(f"episode {episode_id} keeps its summary: {error}")
-            outcome, outages = "failed", outages + 1 if isinstance(error, UnavailableError) else 0
+            may_last = isinstance(error, UnavailableError | CutOffError)  # the latter is billed
+            outcome, outages = "failed", outages + 1 if may_last else 0
         yield outcome
         if outages == MOST_OUTAGES_IN_A_ROW:
             raise EpisodeStoreError(f"{endpoint.host} keeps failing; run again later to carry on")
@@ -69,7 +71,7 @@ def _summarize_one(core: Core, endpoint: Endpoint, key: int) -> str:
         return "changed"
     summary = summary_in(core.cleaner.text(endpoint.complete(_request(core, sent))))
     if not summary:
-        raise NoSummaryError("the model's answer was empty")
+        raise RequestError("the model's answer was empty")
     with core.database.writing() as db:
         if _turns_of(db, key) != sent:  # it must not bring back what was forgotten meanwhile
             return "changed"

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 
 from episodestore.core import Core
-from episodestore.errors import StorageError
+from episodestore.errors import ModelError, StorageError
 from episodestore.ingest.pending import chores, pictures
 from episodestore.storage import backlog, keyword_index
 from episodestore.storage.chores import next_due
@@ -80,7 +80,11 @@ def _embed(core: Core, session_key: int | None, batch_turns: int) -> Iterator[in
         # Imported late, so that a store with nothing pending never loads numpy.
         from episodestore.ingest.pending.batches import embed_batch, store_batch
 
-        vectors = embed_batch(embedder, batch, core.settings.embedding)
+        try:
+            vectors = embed_batch(embedder, batch, core.settings.embedding)
+        except ModelError as error:
+            core.model.note_failure(error)
+            return
         with core.database.writing() as db:
             if core.model.claim(db, spec):
                 store_batch(db, batch, vectors, core.settings.episodes)

@@ -1,6 +1,7 @@
 """Embed the rest of long replies: the last and lowest work, for processes that have time."""
 
 from episodestore.core import Core
+from episodestore.errors import ModelError
 from episodestore.storage import deep_vectors, staged_vectors
 
 TURNS_A_STEP = 4
@@ -21,7 +22,11 @@ def embed_some(core: Core) -> bool:
     from episodestore.embedding.vectors import to_int8  # it loads numpy
 
     passages = [(s.turn.labelled, settings.windows_per_turn) for s in batch if s.turn]
-    embedded = iter(embedder.embed_passages(passages, 1))  # on one core, since nobody is waiting
+    try:
+        embedded = iter(embedder.embed_passages(passages, 1))  # on one core: nobody is waiting
+    except ModelError as error:
+        core.model.note_failure(error)
+        return False
     with core.database.writing() as db:
         if core.model.spec(db) == spec:
             for shallow in batch:
