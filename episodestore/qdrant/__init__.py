@@ -10,7 +10,8 @@ if not find_spec("qdrant_client"):
     )
 
 from episodestore.qdrant.connection import QdrantError
+from episodestore.qdrant.contents import Mirrored
 from episodestore.qdrant.mirror import QdrantMirror
 from episodestore.qdrant.syncing import Synced
 
-__all__ = ["QdrantError", "QdrantMirror", "Synced"]
+__all__ = ["Mirrored", "QdrantError", "QdrantMirror", "Synced"]

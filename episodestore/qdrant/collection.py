@@ -16,8 +16,11 @@ LAYOUT_VERSION = 1
 EPISODE = "episode"
 WORDS = "words"
 
-_KEYWORD = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD)
-_TIME = models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, lookup=False, range=True)
+# Unless told not to, Qdrant builds a graph for each value of an indexed field, across users.
+_KEYWORD = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False)
+_TIME = models.IntegerIndexParams(
+    type=models.IntegerIndexType.INTEGER, lookup=False, range=True, enable_hnsw=False
+)
 # Every field that a filter names. A server in strict mode refuses a filter on any other.
 INDEXES: dict[str, models.KeywordIndexParams | models.IntegerIndexParams] = {
     "user_id": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
@@ -36,28 +39,37 @@ def prepare(connection: Connection, spec: ModelSpec, dimensions: Callable[[], in
             if not connection.exists():
                 raise
     indexed = check(connection, spec).payload_schema
-    for field in (field for field in INDEXES if field not in indexed):
-        connection.ask(partial(_index, connection, field))
+    for field, wanted in INDEXES.items():
+        if field not in indexed or _has_graphs(indexed[field].params) != _has_graphs(wanted):
+            connection.ask(partial(_index, connection, field))
 
 
 def check(connection: Connection, spec: ModelSpec) -> models.CollectionInfo:
     """Refuse a collection that is not ours, or whose vectors are another model's."""
-    if not connection.exists():
-        raise QdrantError(f"{connection} does not exist; `episode-store sync --qdrant` makes it")
-    info = connection.ask(lambda client: client.get_collection(connection.collection))
-    made_with = info.config.metadata or {}
-    if made_with.get("episodestore") != LAYOUT_VERSION:
-        raise QdrantError(
-            f"{connection} was not made by this release of episodestore; "
-            "name another in qdrant.collection"
-        )
+    info = check_layout(connection)
     for name, ours in asdict(spec).items():
-        if (theirs := made_with.get(name)) != ours:
+        if (theirs := (info.config.metadata or {}).get(name)) != ours:
             raise QdrantError(
                 f"{connection} was made with another model: its {name} is {theirs!r}, "
                 f"not {ours!r}; name another in qdrant.collection"
             )
     return info
+
+
+def check_layout(connection: Connection) -> models.CollectionInfo:
+    if not connection.exists():
+        raise QdrantError(f"{connection} does not exist; `episode-store sync --qdrant` makes it")
+    info = connection.describe()
+    if (info.config.metadata or {}).get("episodestore") != LAYOUT_VERSION:
+        raise QdrantError(
+            f"{connection} was not made by this release of episodestore; "
+            "name another in qdrant.collection"
+        )
+    return info
+
+
+def _has_graphs(index: models.PayloadSchemaParams | None) -> bool:
+    return getattr(index, "enable_hnsw", None) is not False
 
 
 def _create(connection: Connection, spec: ModelSpec, dimensions: int, client: QdrantClient) -> None:

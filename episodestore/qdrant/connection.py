@@ -4,13 +4,14 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
 
-from qdrant_client import QdrantClient
+from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException, ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
@@ -25,6 +26,9 @@ Answer = TypeVar("Answer")
 API_KEY_VARIABLE = "QDRANT_API_KEY"
 RETRY_SECONDS = (0.2, 0.6, 1.8)
 LONGEST_WAIT_SECONDS = 30
+PAGE_POINTS = 1000
+# An older server passes over `idf` in silence, and lets other users' words move a ranking.
+OLDEST_SERVER = (1, 19)
 URL = re.compile(r"https?://[^/@\s?#]+(/[^\s?#]*)?", re.IGNORECASE)
 HOST_AND_PORT = re.compile(r"[\w.-]+:\d+/?")
 COLLECTION_NAME = re.compile(r"\w[\w.-]{0,254}")
@@ -47,6 +51,9 @@ class Connection:
         self.settings = settings
         self.collection = settings.collection
         self.target = _checked(target)
+        # How many replicas must agree on a point that is read. `describe` learns it.
+        self.agreeing = 1
+        self._is_new_enough = isinstance(self.target, Path)
         self._client: QdrantClient | None = None
         self._opening = threading.Lock()
         # The local mode is not safe to share among threads.
@@ -59,7 +66,42 @@ class Connection:
         """Looking does not make a local folder."""
         if isinstance(self.target, Path) and not (self.target / "meta.json").is_file():
             return False
+        self._check_version()
         return self.ask(lambda client: client.collection_exists(self.collection))
+
+    def describe(self) -> models.CollectionInfo:
+        info = self.ask(lambda client: client.get_collection(self.collection))
+        params = info.config.params
+        # One more than may have missed a deletion, so that forgotten text is never read.
+        lagging = (params.replication_factor or 1) - (params.write_consistency_factor or 1)
+        self.agreeing = max(lagging, 0) + 1
+        return info
+
+    def retrieve(self, point_ids: list[models.ExtendedPointId]) -> list[models.Record]:
+        return self.ask(lambda c: c.retrieve(self.collection, point_ids, consistency=self.agreeing))
+
+    def scroll(self, scope: models.Filter, fields: list[str]) -> Iterator[models.Record]:
+        scroll = partial(
+            QdrantClient.scroll,
+            collection_name=self.collection,
+            scroll_filter=scope,
+            limit=PAGE_POINTS,
+            with_payload=fields,
+        )
+        offset = None
+        while True:
+            page, offset = self.ask(partial(scroll, offset=offset))
+            yield from page
+            if offset is None:
+                return
+
+    def delete(self, which: list[str] | models.Filter) -> None:
+        delete = partial(QdrantClient.delete, collection_name=self.collection)
+        if isinstance(which, models.Filter):
+            self.ask(partial(delete, points_selector=which))
+            return
+        for start in range(0, len(which), PAGE_POINTS):
+            self.ask(partial(delete, points_selector=[*which[start : start + PAGE_POINTS]]))
 
     def ask(self, request: Callable[[QdrantClient], Answer]) -> Answer:
         """Run a request that is safe to repeat."""
@@ -70,6 +112,17 @@ class Connection:
             if self._client:
                 self._client.close()
             self._client = None
+
+    def _check_version(self) -> None:
+        if self._is_new_enough:
+            return
+        version = self.ask(QdrantClient.info).version
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SERVER:
+            needed = ".".join(map(str, OLDEST_SERVER))
+            raise QdrantError(
+                f"Qdrant at {self.target} is version {version!r}: upgrade it to {needed} or later"
+            )
+        self._is_new_enough = True
 
     def _ask_once(self, request: Callable[[QdrantClient], Answer]) -> Answer:
         client = self._opened()
@@ -111,6 +164,7 @@ class Connection:
                 return QdrantClient(path=str(self.target), force_disable_check_same_thread=True)
             return QdrantClient(
                 url=self.target,
+                port=None,  # or a URL that names no port would get 6333, not its scheme's
                 api_key=os.environ.get(API_KEY_VARIABLE, "").strip() or None,
                 timeout=self.settings.timeout_seconds,
                 check_compatibility=False,  # a request of its own, outside our retries

@@ -6,7 +6,9 @@ from episodestore.basics import arguments
 from episodestore.config.loading import Config, PathLike, load_settings
 from episodestore.core.active_model import ActiveModel
 from episodestore.embedding.custom import EmbeddingModel
+from episodestore.qdrant import contents
 from episodestore.qdrant.connection import Connection
+from episodestore.qdrant.contents import Mirrored
 from episodestore.qdrant.searching import QdrantIndex
 from episodestore.qdrant.syncing import Sync, Synced
 from episodestore.records import SearchResults
@@ -45,6 +47,17 @@ class QdrantMirror:
         user_id = store.user_id if isinstance(store, UserStore) else None
         sync = Sync(store._core, self._connection, user_id)
         return sync.follow() if follow else sync.catch_up()
+
+    def contents(self) -> list[Mirrored]:
+        """Which files and users the collection holds episodes of. It reads every point."""
+        return contents.listed(self._connection)
+
+    def forget(self, *, user_id: str | None = None, file_id: str | None = None) -> int:
+        """Delete a user's episodes, a file's, or one user's from one file. Returns how many.
+
+        No file is changed, and one that still holds them sends them again at its next sync.
+        """
+        return contents.forget(self._connection, contents.chosen(user_id, file_id))
 
     def search(
         self,

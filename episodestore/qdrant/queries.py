@@ -13,6 +13,7 @@ from episodestore.qdrant.connection import Connection
 from episodestore.search.terms import Term
 from episodestore.text.periods import Ordinal
 
+MOST_COUNTED = 200
 SESSION_PAGE = 200
 SESSION_FIELDS = ["session_id", "session_started_at", "order"]
 
@@ -29,8 +30,8 @@ class Queries:
     def run(self, requests: Sequence[models.QueryRequest]) -> list[Points]:
         if not requests:
             return []
-        name = self._connection.collection
-        answers = self._connection.ask(lambda client: client.query_batch_points(name, requests))
+        name, agreeing = self._connection.collection, self._connection.agreeing
+        answers = self._connection.ask(lambda c: c.query_batch_points(name, requests, agreeing))
         return [answer.points for answer in answers]
 
     def nearest(self, vector: list[float], scope: models.Filter, limit: int) -> models.QueryRequest:
@@ -50,8 +51,7 @@ class Queries:
         """The payloads of those that have not been deleted since they were found."""
         if not point_ids:
             return {}
-        name = self._connection.collection
-        records = self._connection.ask(lambda client: client.retrieve(name, point_ids))
+        records = self._connection.retrieve(point_ids)
         return {record.id: record.payload for record in records if record.payload}
 
     def count(self, terms: Sequence[Term]) -> tuple[dict[Term, int], int]:
@@ -61,12 +61,15 @@ class Queries:
             return {}, 0
         name = self._connection.collection
         total = self._connection.ask(lambda client: client.count(name, self._user)).count
-        # Qdrant's rarity is ln((total + 1) / (count + 0.5)), which gives the count back.
-        counts = {
-            index: max(1, round((total + 1) / math.exp(rarity) - 0.5))
-            for index, rarity in self._rarities(list({*indices.values()})).items()
-        }
-        return {term: counts.get(index, 0) for term, index in indices.items()}, total
+        distinct = list({*indices.values()})
+        holders = self.run([self._holding(index, MOST_COUNTED) for index in distinct])
+        counts = dict(zip(distinct, map(len, holders), strict=True))
+        # Qdrant's rarity is ln((total + 1) / (count + 0.5)), but of one shard alone. Only for
+        # a common word is a shard a fair sample of them all.
+        common = [index for index in distinct if counts[index] == MOST_COUNTED]
+        for index, rarity in self._rarities(common).items():
+            counts[index] = max(MOST_COUNTED, round((total + 1) / math.exp(rarity) - 0.5))
+        return {term: counts[index] for term, index in indices.items()}, total
 
     def sessions_by_order(self, scope: models.Filter, order: Ordinal, now_ms: int) -> list[str]:
         """Sessions are counted among those that pass the filters and had begun by now."""
@@ -86,19 +89,13 @@ class Queries:
                 break
         return sorted(starts, key=starts.__getitem__, reverse=order.first < 0)[first - 1 : last]
 
+    def _holding(self, index: int, limit: int, **more: Any) -> models.QueryRequest:
+        word = models.SparseVector(indices=[index], values=[1])
+        return _request(word, self._user, limit, using=WORDS, params=self._own_rarity, **more)
+
     def _rarities(self, indices: list[int]) -> dict[int, float]:
         """Qdrant tells a word's rarity only as a factor of a score: so divide by the other."""
-        probes = [
-            models.QueryRequest(
-                query=models.SparseVector(indices=[index], values=[1]),
-                using=WORDS,
-                filter=self._user,
-                params=self._own_rarity,
-                limit=1,
-                with_vector=[WORDS],
-            )
-            for index in indices
-        ]
+        probes = [self._holding(index, 1, with_vector=[WORDS]) for index in indices]
         rarities = {}
         for index, found in zip(indices, self.run(probes), strict=True):
             if found and found[0].score > 0 and isinstance(found[0].vector, dict):

@@ -8,15 +8,14 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NoReturn
 
-from qdrant_client import QdrantClient, models
+from qdrant_client import models
 
 from episodestore.core import Core
 from episodestore.errors import ExpiredCursorError, InvalidInputError
 from episodestore.features.feed.cursors import Cursor
-from episodestore.features.feed.pages import Feed
+from episodestore.features.feed.pages import Feed, feed_id
 from episodestore.qdrant import collection, points
 from episodestore.qdrant.connection import (
     LONGEST_WAIT_SECONDS,
@@ -33,7 +32,6 @@ log = logging.getLogger(__name__)
 
 BATCH_POINTS = 64
 BATCH_BYTES = 4 << 20
-SCROLL_POINTS = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,10 @@ class Synced:
 
     sent: int = 0
     deleted: int = 0
+
+
+def bookmark_id(store_id: str, user_id: str | None) -> str:
+    return points.point_id(store_id, f"\0{feed_id(store_id, user_id)}")
 
 
 class Sync:
@@ -61,7 +63,7 @@ class Sync:
         self._on_sent = on_sent
         self._feed = Feed(core, user_id)
         self._fact = f"qdrant_cursor_{digest(str(connection), self._feed.id)}"
-        self._bookmark_id = points.point_id(self._feed.store_id, f"\0{self._feed.id}")
+        self._bookmark_id = bookmark_id(self._feed.store_id, user_id)
         self._synced = Synced()
         self._spec = core.model_spec()
 
@@ -87,7 +89,7 @@ class Sync:
         collection.prepare(self._connection, self._spec, self._dimensions)
         with self._core.database.reading() as db:
             saved = facts.get(db, self._fact)
-        found = self._connection.ask(lambda c: c.retrieve(self._name, [self._bookmark_id]))
+        found = self._connection.retrieve([self._bookmark_id])
         bookmark = (found[0].payload or {}).get("cursors", []) if found else []
         if saved not in bookmark:
             return self._compare()
@@ -127,19 +129,8 @@ class Sync:
         """The points of this file alone: other files' are none of our business."""
         ours: list[models.Condition] = [equals("store_id", self._feed.store_id)]
         ours += [] if self._user_id is None else [equals("user_id", self._user_id)]
-        scroll = partial(
-            QdrantClient.scroll,
-            collection_name=self._name,
-            scroll_filter=models.Filter(must=ours),
-            limit=SCROLL_POINTS,
-            with_payload=["digest"],
-        )
-        offset = None
-        while True:
-            page, offset = self._connection.ask(partial(scroll, offset=offset))
-            yield from ((str(point.id), (point.payload or {})["digest"]) for point in page)
-            if offset is None:
-                return
+        for point in self._connection.scroll(models.Filter(must=ours), ["digest"]):
+            yield str(point.id), (point.payload or {})["digest"]
 
     def _send(self, episode_ids: Iterable[str], held: Mapping[str, str]) -> list[str]:
         """Write those that differ from what is held. Returns the points of those that are gone."""
@@ -170,11 +161,7 @@ class Sync:
             self._on_sent(len(batch))
 
     def _delete(self, point_ids: list[str]) -> None:
-        for start in range(0, len(point_ids), SCROLL_POINTS):
-            some = models.PointIdsList(points=[*point_ids[start : start + SCROLL_POINTS]])
-            self._connection.ask(
-                partial(QdrantClient.delete, collection_name=self._name, points_selector=some)
-            )
+        self._connection.delete(point_ids)
         self._synced = replace(self._synced, deleted=self._synced.deleted + len(point_ids))
 
     def _write_bookmark(self, *cursors: Cursor) -> None:

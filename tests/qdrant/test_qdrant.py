@@ -233,6 +233,7 @@ def test_another_models_collection_is_refused(filled, open_store, mirror, target
             other.sync(open_store(tmp_path / "other.db", embedding=embedding))
         with pytest.raises(QdrantError, match="another model"):
             other.search("Neo4j")
+        assert other.forget(user_id="bob") == 1  # which no model has a part in
 
 
 def test_somebody_elses_collection_is_refused(store, mirror, target, collection):
@@ -240,6 +241,8 @@ def test_somebody_elses_collection_is_refused(store, mirror, target, collection)
         client.create_collection(collection, vectors_config={})
     with pytest.raises(QdrantError, match="not made by"):
         mirror.sync(store)
+    with pytest.raises(QdrantError, match="not made by"):
+        mirror.forget(user_id="bob")
 
 
 def test_the_commands_sync_and_search_with_no_local_file(filled, cli, target, tmp_path):
@@ -248,6 +251,69 @@ def test_the_commands_sync_and_search_with_no_local_file(filled, cli, target, tm
     shown = cli("search", "Neo4j", "--qdrant", target, "-k", 1).stdout
     assert "Session db (2024-03-01)" in shown
     assert "Graph trouble | project graph" in shown
+    assert not cli.db_path.parent.exists()
+
+
+@pytest.fixture
+def two_files(filled, open_store, mirror, tmp_path):
+    """The ids of `filled` and of a laptop's file, which also holds Bob and has been lost."""
+    laptop = open_store(tmp_path / "laptop.db")
+    laptop.add_episode("away", chat(*TRAVEL, at="2023-01-01"), user_id="bob")
+    mirror.sync(laptop)
+    (lost,) = (each.file_id for each in mirror.contents())
+    mirror.sync(filled)
+    (kept,) = {each.file_id for each in mirror.contents()} - {lost}
+    return kept, lost
+
+
+def held(mirror):
+    return {(each.file_id, each.user_id): each.episodes for each in mirror.contents()}
+
+
+def test_a_file_that_is_gone_is_forgotten_alone(two_files, filled, mirror):
+    kept, lost = two_files
+    assert held(mirror) == {(kept, "default"): 4, (kept, "bob"): 1, (lost, "bob"): 1}
+    assert [mirror.forget(file_id=lost) for _ in range(2)] == [1, 0]
+    assert mirrored(mirror, "bob") == present(filled, "bob")
+    assert mirror.sync(filled) == Synced()
+
+
+def test_a_user_is_forgotten_in_one_file_or_in_all(two_files, filled, mirror):
+    kept, lost = two_files
+    assert mirror.forget(user_id="default", file_id=lost) == mirror.forget(user_id="Bob") == 0
+    assert mirror.forget(user_id="bob") == 2
+    assert held(mirror) == {(kept, "default"): 4}
+    assert mirrored(mirror, "bob") == {}
+
+
+@pytest.mark.parametrize("bound", [False, True])
+def test_a_file_sends_again_what_it_still_holds(filled, mirror, bound):
+    source = filled.for_user("bob") if bound else filled
+    mirror.sync(source)
+    mirror.forget(user_id="bob")
+    assert mirror.sync(source) == Synced(sent=1)
+
+
+@pytest.mark.parametrize("what", [{}, {"user_id": ""}, {"file_id": ""}, {"file_id": "laptop.db"}])
+def test_forgetting_must_name_a_user_or_a_files_id(mirror, what):
+    with pytest.raises(InvalidInputError, match="_id"):
+        mirror.forget(**what)
+
+
+def test_the_command_lists_and_asks_before_it_forgets(two_files, mirror, cli, target, tmp_path):
+    kept, lost = two_files
+    mirror.close()
+    cli.db_path = tmp_path / "elsewhere" / "episodes.db"
+    sync = ("sync", "--qdrant", target)
+    rows = [line.split() for line in cli(*sync, "--list").stdout.splitlines()]
+    assert [kept, "default", "4", "2024-06-09"] in [row[:4] for row in rows]
+    asked = cli(*sync, "--forget-user", "bob", status=1).stderr
+    assert f"1 episode of user 'bob' in file {lost}" in asked
+    assert "Delete 2 episodes?" in asked
+    cli(*sync, "--forget-file", kept, "--user", "bob", "--yes", status=2)
+    assert "Deleted 1 episode " in cli(*sync, "--forget-file", lost, input="y\n").stdout
+    assert cli.json(*sync, "--forget-user", "bob", "--yes") == {"deleted": 1}
+    assert [each["user_id"] for each in cli.json(*sync, "--list")] == ["default"]
     assert not cli.db_path.parent.exists()
 
 

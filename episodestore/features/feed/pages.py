@@ -19,6 +19,10 @@ PAGE_SIZE = 500
 POLL_SECONDS = 0.1
 
 
+def feed_id(store_id: str, user_id: str | None) -> str:
+    return sha256(f"{store_id} {user_id or ''}".encode()).hexdigest()[:12]
+
+
 class Feed:
     """One user's changes or, with no user, everybody's."""
 
@@ -28,7 +32,7 @@ class Feed:
         self._last_seen: int | None = None
         with self._database.reading() as db:
             self.store_id: str = facts.get(db, "store_id")
-        self.id = sha256(f"{self.store_id} {user_id or ''}".encode()).hexdigest()[:12]
+        self.id = feed_id(self.store_id, user_id)
 
     def beginning(self) -> Cursor:
         """Before the list of present episodes, which all later changes follow."""
