@@ -113,6 +113,11 @@ class SearchResult:
     # The position of the turn that `snippet` is from, and where in `snippet` the query's words are.
     position: int | None = None
     highlights: tuple[tuple[int, int], ...] = ()
+    # These four are the session's.
+    kind: SourceKind = "api"
+    format: str | None = None
+    link: str | None = None
+    resume_command: str | None = None
 
 
 class SearchResults(list[SearchResult]):

@@ -53,6 +53,7 @@ class EmbeddingSettings:
     window_tokens: int = number(128, least=16, most=8192)
     windows_per_turn: int = number(8, least=1, most=1000)
     windows_per_reply: int = number(1, least=1, most=1000)
+    background_windows_per_reply: int = number(8, least=1, most=1000)
     query_prefix: str = ""
     passage_prefix: str = ""
     threads: int = number(0, most=1024)

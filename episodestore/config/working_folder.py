@@ -14,6 +14,8 @@ def within_bounds(wished: Settings, own: Settings, personal_store: Path) -> Sett
     embedding = replace(
         wished.embedding, url=own.embedding.url, api_key_variable=own.embedding.api_key_variable
     )
+    reads_paths = wished.images.read_paths and own.images.read_paths
+    wished = replace(wished, images=replace(wished.images, read_paths=reads_paths))
     if not any(_same(wished.store.path, path) for path in (personal_store, StoreSettings().path)):
         return replace(wished, llm=llm, embedding=embedding)
     secrets = replace(

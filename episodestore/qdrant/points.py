@@ -20,7 +20,7 @@ from episodestore.qdrant import words
 from episodestore.qdrant.collection import EPISODE, WORDS
 from episodestore.records import Episode, Image, Session, Turn
 from episodestore.search.in_memory import Candidate, read_candidate
-from episodestore.search.index import Entry, Window
+from episodestore.search.index import Entry, Provenance, Window
 from episodestore.storage.keyword_index import Document
 
 # A server refuses a request of 32 MB, and one giant episode must not stop a sync for good.
@@ -73,7 +73,8 @@ def to_candidate(payload: Mapping[str, Any]) -> Candidate:
     windows = [
         Window(at, length, base64.b64decode(text)) for at, length, text in payload["windows"]
     ]
-    return Candidate(Entry(episode, payload["title"], windows), document)
+    shown = Provenance(**{name: payload[name] for name in Provenance._fields if name in payload})
+    return Candidate(Entry(episode, shown, windows), document)
 
 
 def _labelled(turn: Turn) -> str:
@@ -108,6 +109,8 @@ def _payload(episode: Episode, session: Session, session_key: int) -> dict[str, 
         "session_started_at": to_ms(session.started_at),
         "order": [session_key, episode.turns[0].position],  # settles ties as the file does
         "title": session.title,
+        "link": session.link,
+        "resume_command": session.resume_command,
         "episode": json.loads(to_json(_within_limit(episode))),
     }
 

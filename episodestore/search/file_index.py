@@ -9,7 +9,7 @@ import apsw
 from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.core import Core
 from episodestore.embedding.vocabulary import known_words
-from episodestore.search.index import Entry, Shortlist, Window
+from episodestore.search.index import Entry, Provenance, Shortlist, Window
 from episodestore.search.options import Options
 from episodestore.search.planning import plan
 from episodestore.search.query import Query
@@ -53,10 +53,9 @@ class FileIndex:
 
 
 def read_entry(db: apsw.Connection, key: int) -> Entry:
-    title, *place = db.execute(
-        """SELECT s.title, e.session_key, e.first_position - 1, e.last_position
-           FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
-           WHERE e.key = ?""",
+    place = db.execute(
+        """SELECT session_key, first_position - 1, last_position
+           FROM stored_episodes WHERE key = ?""",
         (key,),
     ).get
     rows = db.execute(
@@ -65,4 +64,6 @@ def read_entry(db: apsw.Connection, key: int) -> Entry:
         (*place, MOST_WINDOWS),
     )
     windows = list(map(Window._make, rows))
-    return Entry(lookup.episode(db, key), title, windows)
+    session = lookup.session(db, place[0])
+    shown = Provenance._make(getattr(session, name) for name in Provenance._fields)
+    return Entry(lookup.episode(db, key), shown, windows)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from episodestore.basics.reach import SourceKind
 from episodestore.records import Episode
 from episodestore.search.options import Options
 from episodestore.search.query import Query
@@ -37,9 +38,19 @@ class Window(NamedTuple):
     int8: bytes
 
 
+class Provenance(NamedTuple):
+    """What a result shows of its session."""
+
+    title: str | None
+    kind: SourceKind = "api"
+    format: str | None = None
+    link: str | None = None
+    resume_command: str | None = None
+
+
 class Entry(NamedTuple):
     episode: Episode
-    title: str | None
+    session: Provenance
     windows: Sequence[Window]  # from the turn before the episode on
 
 

@@ -86,7 +86,7 @@ def best_of(index: Index, query: Query, options: Options, settings: Settings) ->
     numbers = {row.key: number for number, row in enumerate(shortlist.rows)}
     results = []
     for ranked in ranking.in_order(shortlist, read, options):
-        episode, title, _ = shortlist.entries[numbers[ranked.key]]
+        episode, session, _ = shortlist.entries[numbers[ranked.key]]
         snippet, position, highlights = passages.snippet_of(numbers[ranked.key])
         results.append(
             SearchResult(
@@ -97,9 +97,9 @@ def best_of(index: Index, query: Query, options: Options, settings: Settings) ->
                 vector_score=ranked.vector_score,
                 keyword_score=ranked.keyword_score,
                 recency_score=ranked.recency_score,
-                title=title,
                 position=position,
                 highlights=highlights,
+                **session._asdict(),
             )
         )
     return Outcome(results, shortlist, passages, read)

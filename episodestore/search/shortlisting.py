@@ -70,6 +70,6 @@ class Tables:
 
     def _texts_matching(self, expression: str) -> Iterator[str]:
         for (key,) in self.visible.matching(expression, SAMPLED_EPISODES, "DESC").rows(self.db):
-            episode, title, _ = self.entry_of(key)
+            episode, session, _ = self.entry_of(key)
             yield from (f"{turn.name or ''} {turn.content}" for turn in episode.turns)
-            yield title or ""
+            yield session.title or ""

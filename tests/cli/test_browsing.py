@@ -36,9 +36,11 @@ def transcript(store, tmp_path):
 
 
 def test_a_session_and_its_results_carry_the_command_that_resumes_it(store, transcript, run):
-    (session,) = store.get_sessions()
+    (session,), (result,) = store.get_sessions(), store.search("neo4j")
     assert shlex.split(session.resume_command) == ["cd", FOLDER, "&&", "claude", "--resume", ID]
-    for printed in (run("show", ID[:6]),):
+    assert (result.kind, result.format) == ("agent", "claude-code")
+    assert (result.resume_command, result.link) == (session.resume_command, None)
+    for printed in (run("show", ID[:6]), run("search", "neo4j")):
         assert f"Reopen: {session.resume_command}\n" in printed and "claude-code" in printed
 
 

@@ -51,6 +51,12 @@ def test_paths_are_relative_to_their_file(tmp_path, monkeypatch):
     assert (first.path, second.path, second.user) == (tmp_path / "in", Path.home() / "work", "ann")
 
 
+def test_a_working_folder_cannot_allow_image_paths_again():
+    write(user_config_path(), "[images]\nread_paths = false")
+    write(Path("episodes.toml"), "[images]\nread_paths = true")
+    assert not load_settings().images.read_paths
+
+
 def test_a_working_folder_cannot_name_an_endpoint():
     file = write(Path("episodes.toml"), "[llm]\nurl = 'http://localhost:1/v1'")
     assert load_settings().llm.url == ""

@@ -103,5 +103,5 @@ def test_a_file_that_gave_nothing_is_tried_again(old, cli, open_store, tmp_path,
     store = open_store()
     assert store.get_sessions() == []
     cli.start("watch", tmp_path) if by == "watch" else cli("reread")
-    eventually(store.get_sessions, 20)
+    eventually(store.get_sessions)
     assert texts_of(store, "glued") == ["Kelp?", "Kelp."]

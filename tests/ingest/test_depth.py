@@ -41,7 +41,7 @@ def test_a_reply_that_grows_is_embedded_again_and_a_forgotten_one_leaves_no_vect
     assert store.sql("SELECT 1 FROM turn_vectors UNION SELECT 1 FROM shallow_turns") == []
 
 
-@pytest.mark.parametrize("windows", [{"windows_per_turn": 1}, {"windows_per_reply": 8}])
+@pytest.mark.parametrize("windows", [{"background_windows_per_reply": 1}, {"windows_per_reply": 8}])
 def test_the_settings_can_leave_nothing_to_do(open_store, windows):
     store = open_store(embedding=windows)
     store.add_turns("s", chat("What did the log say?", REPLY))

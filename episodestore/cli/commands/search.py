@@ -83,11 +83,14 @@ def _echo_result(target: Target, number: int, result: SearchResult) -> None:
     about = [f"Episode {episode.id}"]
     about += [one_line(result.title, 80)] if result.title else []
     about += [f"project {episode.project}"] if episode.project else []
+    about += [f"from {result.format}"] if result.format else []
     about += [f"and {counted(result.duplicates, 'duplicate')}"] if result.duplicates else []
     echo(f"\n{number}. [{result.score:.2f}] Session {one_line(episode.session_id)} ({date})")
     echo(f"   Topic: {one_line(episode.topic)}")
     click.echo(indent(_highlighted(result), "   "))
     echo(f"   {one_line(' | '.join(about))}")
+    if way_back := result.link or result.resume_command:
+        echo(f"   Reopen: {way_back}")
 
 
 def _highlighted(result: SearchResult) -> str:

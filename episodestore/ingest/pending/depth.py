@@ -10,7 +10,7 @@ TURNS_A_STEP = 4
 def embed_some(core: Core) -> bool:
     """One short step. Returns whether there was anything to do."""
     settings = core.settings.embedding
-    if settings.windows_per_turn <= settings.windows_per_reply:
+    if settings.background_windows_per_reply <= settings.windows_per_reply:
         return False
     with core.database.reading() as db:
         # A reindex would throw these vectors away.
@@ -21,7 +21,7 @@ def embed_some(core: Core) -> bool:
         return False
     from episodestore.embedding.vectors import to_int8  # it loads numpy
 
-    passages = [(s.turn.labelled, settings.windows_per_turn) for s in batch if s.turn]
+    passages = [(s.turn.labelled, settings.background_windows_per_reply) for s in batch if s.turn]
     try:
         embedded = iter(embedder.embed_passages(passages, 1))  # on one core: nobody is waiting
     except ModelError as error:
