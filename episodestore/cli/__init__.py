@@ -16,6 +16,7 @@ COMMANDS = (
     *("init", "watch", "service", "status", "ingest", "files", "reread"),
     *("search", "recent", "sessions", "show", "edit", "export", "stats", "sql"),
     *("digest", "topics", "timeline", "summarize"),
+    *("serve", "token"),
     *("connect", "mcp", "hook", "context"),
     *("forget", "erase", "check", "backup", "merge", "reindex", "changes", "sync"),
 )

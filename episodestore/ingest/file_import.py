@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -129,6 +130,7 @@ class FileImport:
         if reason := reason_to_skip(source, status, settings):
             raise PassedOver(reason)
         options = read_options(settings, source.root, in_short_steps=self._in_short_steps)
+        options = replace(options, is_local=source.is_local)
         saved = None if self._was_edited_in_place(status) else self._state.bookmark
         bookmark = (
             Bookmark(saved["reader"]) if saved and saved["settings"] == self._settings else None

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import ClassVar
 
 from episodestore.basics.arguments import encodable
 from episodestore.config.settings import Folder, Settings
@@ -27,6 +28,8 @@ class OfferedFile:
     project: str | None = None
     # The folder that it was found in. No link may lead out of it, or to another user's part.
     root: Path | None = None
+    # Whether the folders that it mentions are this machine's, and may be looked at.
+    is_local: ClassVar[bool] = True
 
     @property
     def name(self) -> str:

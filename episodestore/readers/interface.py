@@ -23,6 +23,8 @@ class ReadOptions:
     chunk_bytes: int | None = None
     # Applied before a text is cut, because part of a secret would not be known for one afterwards.
     hide_secrets: Callable[[str], str] = str
+    # False for an upload, which must not be able to have any of this machine's folders looked at.
+    is_local: bool = True
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,11 @@ class Log(ABC):
             id=self.state.get("id"),
             id_is_unique=looks_unique(self.state.get("id")),
             may_copy_history=True,
-            project=project_of(self.state.get("cwd"), self.state.get("repository")),
+            project=project_of(
+                self.state.get("cwd"),
+                self.state.get("repository"),
+                is_local=self.source.options.is_local,
+            ),
             parent_id=self.state.get("parent"),
             started_at=moment(self.state.get("started"), self.source.options.zone),
             metadata={key: self.state[key] for key in ("cwd", "git_branch") if key in self.state},

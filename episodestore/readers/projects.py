@@ -19,7 +19,9 @@ _PART = re.compile(
 _MAIN_REPOSITORY = re.compile(r"([^/]+?)(?:/\.git|/\.bare|\.git)/worktrees/[^/]+/?$")
 
 
-def project_of(working_folder: str | None, repository: str | None = None) -> str | None:
+def project_of(
+    working_folder: str | None, repository: str | None = None, *, is_local: bool = True
+) -> str | None:
     """`repository` is its name, if the source tells it. The folder need not exist."""
     # The Windows flavour takes both kinds of slash, and transcripts travel between systems.
     path = PureWindowsPath(working_folder or "")
@@ -27,7 +29,7 @@ def project_of(working_folder: str | None, repository: str | None = None) -> str
         return None
     if len(working_folder) > _LONGEST_PATH:
         return path.name
-    if found := _on_disk(Path(working_folder)):
+    if is_local and (found := _on_disk(Path(working_folder))):
         return found
     whole = path.as_posix().removeprefix(path.drive.replace("\\", "/"))
     home = _HOME.match(whole)

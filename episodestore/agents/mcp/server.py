@@ -21,7 +21,7 @@ from episodestore.agents.mcp.answers import (
     Stored,
 )
 from episodestore.agents.mcp.background import Background
-from episodestore.agents.mcp.storing import Storing
+from episodestore.agents.mcp.storing import Storing, project_in
 from episodestore.basics.reach import Reach
 from episodestore.basics.times import now, to_ms
 from episodestore.config.settings import APP_NAME
@@ -29,7 +29,6 @@ from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
 from episodestore.features.digest import digest
 from episodestore.features.quoting import opening
-from episodestore.readers.projects import project_of
 from episodestore.records import Digest
 from episodestore.search import FileIndex, Search, listing
 from episodestore.storage import lookup
@@ -51,13 +50,22 @@ MOST_RESULTS = 30  # more never fit
 class Tools:
     """Bound to one user and one reach: no argument can name another, or widen it."""
 
-    def __init__(self, core: Core, user_id: str, reach: Reach, background: Background) -> None:
+    def __init__(
+        self,
+        core: Core,
+        user_id: str,
+        reach: Reach,
+        background: Background,
+        *,
+        is_remote: bool = False,
+    ) -> None:
         self._core = core
         self._user_id = user_id
         self._reach = reach
-        self._storing = Storing(core, user_id, reach)
+        folder = None if is_remote else Path.cwd()
+        self._storing = Storing(core, user_id, reach, folder)
         self._background = background
-        self._project = None if Path.cwd() == Path.home() else project_of(str(Path.cwd()))
+        self._project = project_in(folder)
         self._zone = core.settings.store.zone
 
     def store_conversation(
@@ -215,16 +223,20 @@ class Server(MCPServer):
             raise
 
 
-def serve(core: Core, user_id: str, reach: Reach) -> None:
-    """Answer over stdio, until the input closes."""
-    background = Background(core)
-    tools = Tools(core, user_id, reach, background)
+def server_of(tools: Tools, *, read_only: bool = False) -> Server:
     server = Server(
         APP_NAME, instructions=INSTRUCTIONS, version=version(APP_NAME), log_level="WARNING"
     )
     for name, tool in inspect.getmembers(tools, inspect.ismethod):
-        if not name.startswith("_"):
-            hints = ADDS if name.startswith("store_") else READS
+        hints = ADDS if name.startswith("store_") else READS
+        if not name.startswith("_") and (hints is READS or not read_only):
             server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
+    return server
+
+
+def serve(core: Core, user_id: str, reach: Reach) -> None:
+    """Answer over stdio, until the input closes."""
+    background = Background(core)
+    server = server_of(Tools(core, user_id, reach, background))
     background.start()
     server.run()

@@ -30,11 +30,12 @@ READING_SECONDS = 5
 
 
 class Storing:
-    def __init__(self, core: Core, user_id: str, reach: Reach) -> None:
+    def __init__(self, core: Core, user_id: str, reach: Reach, folder: Path | None) -> None:
+        """`folder` is where the agent works. One on another machine has none, and no transcript."""
         self._reach = reach
         self._core = core
         self._user_id = user_id
-        self._folder = Path.cwd()
+        self._folder = folder
         # Checkpoints with no transcript share a session for each run of the server and project.
         self._run = secrets.token_hex(8)
 
@@ -80,12 +81,13 @@ class Storing:
         project = arguments.optional_text(project, "project") or None
         tally = Tally()
         outcome = "No hook has told of a transcript: pass what was said to store_conversation."
-        if transcript := self._current_transcript(project, caller):
+        transcript = self._current_transcript(project, caller) if self._folder else None
+        if transcript:
             outcome = self._read(transcript, tally)
-        folder = Path((transcript and transcript.folder) or self._folder)
-        own_project = None if folder == Path.home() else project_of(str(folder))
+        folder = Path(transcript.folder) if transcript and transcript.folder else self._folder
+        own_project = project_in(folder)
         project = project or own_project
-        branch = git_branch(folder) if project == own_project else None
+        branch = git_branch(folder) if folder and project == own_project else None
         with self._core.database.writing() as db:
             key = transcript and hooked_transcripts.session_of(db, transcript)
             if not key:
@@ -147,6 +149,10 @@ class Storing:
         if problems := tally.errors or (not tally.session_keys and tally.skipped):
             return f"The transcript was not stored: {problems[0].reason}."
         return f"New turns from the transcript: {tally.turns['added']}."
+
+
+def project_in(folder: Path | None) -> str | None:
+    return None if folder in (None, Path.home()) else project_of(str(folder))
 
 
 def _session_id(kind: str, identity: list[str | None]) -> str:

@@ -61,7 +61,9 @@ class _Session(AgentSession):
                 id=data.get("sessionId"),
                 started=data.get("startTime"),
                 cwd=context.get("cwd"),
-                repository=project_of(text_of(context.get("gitRoot"))),
+                repository=project_of(
+                    text_of(context.get("gitRoot")), is_local=self.source.options.is_local
+                ),
                 git_branch=context.get("branch"),
             )
         elif kind == "session.title_changed":

@@ -1,0 +1,1 @@
+"""The page and the JSON API over HTTP. Only `tokens` works without the `web` extra."""
