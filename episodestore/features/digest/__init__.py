@@ -23,7 +23,7 @@ from episodestore.storage.queries import work
 from episodestore.text.describing import task_of
 from episodestore.text.describing.loose_ends import left_open
 
-__all__ = ["brief", "digest"]
+__all__ = ["brief", "digest", "task_at"]
 
 TASKS_WITH_NO_PERIOD, TASKS_IN_A_PERIOD = 30, 500
 TOKENS_A_TASK = 50
@@ -79,6 +79,11 @@ def brief(
         key = work.latest_checkpoint(db, user_key, project, reach)
         checkpoint = lookup.episode(db, key) if key else None
     return writing.brief(project, tasks, checkpoint, max_tokens, core.settings.store.zone)
+
+
+def task_at(db: apsw.Connection, user_key: int, episode_key: int) -> Task | None:
+    """None for an episode that is no task."""
+    return _task(db, episode_key, Scope.of(user_key, {}))
 
 
 def _file_name(file: object) -> str:

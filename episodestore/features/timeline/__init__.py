@@ -20,8 +20,8 @@ def read_timeline(
     with core.reading_as(user_id) as (db, user_key):
         outline = read_outline(db, user_key, choice, limit)
         if save_page:
-            from episodestore.features.timeline.html import write_page  # it loads numpy
+            from episodestore.features.timeline import html, snapshot  # they load numpy
 
-            zone = core.settings.store.zone
-            save_page(write_page(db, user_key, outline, zone, with_turns=with_turns))
+            data = snapshot.Snapshot(db, user_key, outline, core.settings.store.zone, with_turns)
+            save_page(html.write_page(data.pieces()))
     return outline

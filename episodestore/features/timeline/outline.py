@@ -18,8 +18,6 @@ class Place(NamedTuple):
 
     key: int
     session_key: int
-    first_position: int
-    last_position: int
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def read_outline(db: apsw.Connection, user_key: int, choice: Choice, limit: int 
         by_session[row.session_id, row.title, row.project].append(
             EpisodeOutline(row.id, row.topic, row.summary, row.sentiment, row.turn_count, *times)
         )
-        places[row.id] = Place(row.key, row.session_key, row.first_position, row.last_position)
+        places[row.id] = Place(row.key, row.session_key)
     sessions = [
         SessionOutline(*names, min(e.first_at for e in own), max(e.last_at for e in own), own)
         for names, own in by_session.items()

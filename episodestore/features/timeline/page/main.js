@@ -1,7 +1,55 @@
-// Draw the page, and draw it again whenever the reader narrows it.
+// Draw what the address says, and again whenever it or the store changes.
 
-const TYPING_PAUSE_MS = 120;
-let matches = episodes;
+import { NOT_READING, addressWith, currentState } from "./address.js";
+import { drawControls, wireControls } from "./controls.js";
+import { digestView } from "./digest.js";
+import { byId, html, problem } from "./elements.js";
+import { acceptFiles, healthNotices } from "./importing.js";
+import { backLink, readerView, revealPassage } from "./reader.js";
+import { searchView } from "./search.js";
+import { source } from "./source.js";
+import { timelineView } from "./timeline.js";
+import { topicsView } from "./topics.js";
+import { useZone } from "./wording.js";
+
+const VIEWS = new Map(Object.entries({ timeline: timelineView, digest: digestView, topics: topicsView }));
+
+let storeStatus;
+let drawing = new AbortController();
+// The list stays behind an open conversation, so that Back finds it as it was left.
+let listed = {};
+
+async function drawReader(state, signal) {
+  if (!byId("browser").hidden) Object.assign(listed, { top: scrollY, focus: document.activeElement });
+  const content = await readerView(state, !storeStatus.read_only).catch(problem);
+  if (signal.aborted) return;
+  const article = html("article", { tabindex: -1 }, content);
+  byId("reader").replaceChildren(backLink(), article);
+  showPane("reader");
+  document.title = article.querySelector("h1")?.textContent ?? "Conversations";
+  article.focus({ preventScroll: true });
+  revealPassage(state);
+}
+
+async function drawList(state, signal) {
+  const address = addressWith(NOT_READING);
+  showPane("browser");
+  document.title = state.q ? `${state.q} – Conversations` : "Conversations";
+  if (listed.address === address) {
+    scrollTo(0, listed.top ?? scrollY);
+    listed.focus?.focus({ preventScroll: true });
+    return;
+  }
+  const content = await (VIEWS.get(state.view) ?? searchView)(state, signal).catch(problem);
+  if (signal.aborted) return;
+  keepingFocus(() => byId("view").replaceChildren(html("div", {}, content)));
+  if (listed.q !== state.q || listed.topic !== state.topic) scrollTo(0, 0);
+  listed = { address, q: state.q, topic: state.topic };
+}
+
+function showPane(name) {
+  for (const pane of ["browser", "reader"]) byId(pane).hidden = pane !== name;
+}
 
 function keepingFocus(redraw) {
   const focused = document.activeElement?.id;
@@ -9,59 +57,37 @@ function keepingFocus(redraw) {
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
-function drawCharts() {
-  if (themes.length) drawStream(passing(matches, "bin"));
-  drawActivity(passing(matches, "bin"));
+async function draw() {
+  const state = currentState();
+  drawing.abort();
+  const { signal } = (drawing = new AbortController());
+  document.body.ariaBusy = true;
+  keepingFocus(() => drawControls(state, storeStatus));
+  await (state.session ? drawReader : drawList)(state, signal);
+  if (!signal.aborted) document.body.ariaBusy = false;
 }
 
-function draw() {
-  const shown = passing(matches);
-  drawTotals(shown);
-  drawChosen();
-  drawThemes(passing(matches, "theme"));
-  drawMoods(passing(matches, "mood"));
-  drawProjects(passing(matches, "project"));
-  drawSessions(shown);
-  drawCharts();
+async function loadAll() {
+  storeStatus = await source.status();
+  useZone(storeStatus.timezone);
+  byId("health").replaceChildren(html("div", {}, healthNotices(storeStatus)));
+  listed = {};
+  await draw();
 }
 
-function applyFilter() {
-  matches = containing(byId("filter").value);
-  draw();
+function showFailure(error) {
+  showPane("browser");
+  byId("view").replaceChildren(problem(error));
 }
 
-let typing;
-byId("filter").addEventListener("input", () => {
-  clearTimeout(typing);
-  typing = setTimeout(() => keepingFocus(applyFilter), TYPING_PAUSE_MS);
-});
-
-document.addEventListener("choice", () => keepingFocus(draw));
-window.addEventListener("resize", () => keepingFocus(drawCharts));
-
-document.addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== byId("filter")) {
-    event.preventDefault();
-    byId("filter").focus();
-  } else if (event.key === "Escape") {
-    const open = event.target.closest(".session")?.querySelector('[aria-expanded="true"]');
-    open?.focus();
-    open?.click();
-  }
-});
-
-byId("more").addEventListener("click", () => drawMoreSessions()[0].querySelector("button").focus());
-
-byId("scheme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  dataset.scheme = (dataset.scheme ?? preferred) === "dark" ? "light" : "dark";
-});
-
-if (episodes.length) {
-  byId("period").textContent = [...new Set([firstTime, lastTime].map(asDay))].join(" – ");
+async function start() {
+  wireControls();
+  if (!currentState().session) byId("q").focus();
+  addEventListener("hashchange", () => storeStatus && draw());
+  document.addEventListener("storechange", () => loadAll().catch(showFailure));
+  await loadAll();
+  if (!storeStatus.read_only) acceptFiles();
 }
-byId("unit").textContent = `and moods, by ${unit.name}`;
-byId("themes").hidden = !themes.length;
-byId("projects").hidden = !sessions.some((session) => session.project);
-applyFilter();
+
+history.scrollRestoration = "manual";
+start().catch(showFailure);
