@@ -70,7 +70,8 @@ class Status:
     timezone: str | None
 
 
-Activity = list[tuple[date, int]]
+# Pairs of a day and a count.
+Activity = list[list[date | int]]
 
 
 def answer(value: Any, status: int = 200) -> Response:

@@ -12,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from episodestore.config.settings import APP_NAME
@@ -59,6 +60,7 @@ def make_app(
     app.router.add_route("/mcp", McpRoute(mcp), methods=["POST"])  # type: ignore[arg-type]
     for expected in (EpisodeStoreError, HTTPException, RequestValidationError):
         app.add_exception_handler(expected, lambda _, error: refusal(error))
+    app.add_exception_handler(405, _wrong_method)
     app.add_exception_handler(ClientDisconnect, lambda *_: answer(Error("the body broke off"), 400))
     app.add_exception_handler(Exception, lambda *_: answer(Error("see the server's log"), 500))
     return Gate(app, _reading_no_paths(core), keyring, hosts)
@@ -98,6 +100,20 @@ class McpRoute:
         caller: Caller = Request(scope).state.caller
         server = await run_in_threadpool(self._servers, caller.user_id, caller.read_only)
         await server(scope, receive, send)
+
+
+def _wrong_method(request: Request, error: Exception) -> Response:
+    """The framework would name only the methods of the first route that has this path."""
+    path, response = request.scope["path"].removeprefix("/api"), refusal(error)
+    methods = {
+        method
+        for route in (*reading.routes.routes, *writing.routes.routes)
+        if isinstance(route, Route) and route.path_regex.match(path)
+        for method in route.methods or ()
+    }
+    if methods:
+        response.headers["Allow"] = ", ".join(sorted(methods))
+    return response
 
 
 def _page_file(request: Request) -> Response:

@@ -154,3 +154,8 @@ def test_an_error_names_its_cause(api, address, status, cause):
     response = api.get(address)
     assert (response.status_code, list(response.json())) == (status, ["error"])
     assert cause in response.json()["error"]
+
+
+def test_a_wrong_method_is_told_all_the_right_ones(api):
+    response = api.put("/api/session")
+    assert (response.status_code, response.headers["allow"]) == (405, "DELETE, GET, PATCH")

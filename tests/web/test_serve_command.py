@@ -1,0 +1,56 @@
+"""`serve`, `watch --serve` and `token`, as real processes."""
+
+import re
+import socket
+import time
+from pathlib import Path
+from subprocess import PIPE
+
+import httpx
+import pytest
+
+CHAT = "User: When does the zeppelin leave?\nAssistant: At noon."
+
+
+def start(cli, *words):
+    process = cli.start(*words, "--port", 0, stdout=PIPE, stderr=PIPE)
+    return process, process.stdout.readline().strip()
+
+
+@pytest.mark.parametrize("words", [["serve"], ["watch", "inbox", "--serve"]])
+def test_the_printed_address_opens_the_store_and_its_token_reaches_no_log(cli, words):
+    Path("inbox").mkdir()
+    Path("inbox/other.txt").write_text("User: Is the oven hot?\nAssistant: Not yet.")
+    process, address = start(cli, *words)
+    base, token = re.fullmatch(r"(http://127\.0\.0\.1:\d+/)\?token=(\w{48})", address).groups()
+    with httpx.Client(base_url=base, follow_redirects=True, timeout=60, trust_env=False) as browser:
+        assert browser.get(address).url == base
+        browser.post("/api/import?name=chat.txt", content=CHAT).raise_for_status()
+        deadline, expected = time.monotonic() + 90, 2 if "watch" in words else 1
+        while browser.get("/api/stats").json()["embedded_episodes"] < expected:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    process.terminate()
+    printed, logged = process.communicate(timeout=30)
+    assert (process.returncode, printed) == (0, "")
+    assert token not in logged and "Traceback" not in logged
+
+
+def test_a_lasting_token_is_kept_as_a_hash_and_works_until_it_is_revoked(cli, db_path):
+    issued = cli.json("token", "issue", "--user", "ann", "--read-only", "--label", "laptop")
+    secret = issued.pop("token")
+    assert secret.encode() not in db_path.read_bytes()
+    assert cli.json("token", "list") == [issued]
+    _, address = start(cli, "serve", "--no-token")
+    assert "token" not in address
+    headers = {"Authorization": f"Bearer {secret}"}
+    with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
+        status = client.get("/api/status").json()
+        assert (status["user"], status["read_only"]) == ("ann", True)
+        cli("token", "revoke", issued["id"])
+        assert client.get("/api/status").status_code == 401
+
+
+def test_a_port_in_use_is_a_one_line_error(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in cli("serve", "--port", taken.getsockname()[1], status=1).stderr
