@@ -1,8 +1,17 @@
 """What a request may hold. The store checks the values; these give their shapes and limits."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, Json, model_validator
+from pydantic import (
+    Base64Bytes,
+    BaseModel,
+    ConfigDict,
+    Field,
+    Json,
+    StrictBool,
+    StrictFloat,
+    model_validator,
+)
 
 from episodestore.basics.arguments import LONGEST_ID
 from episodestore.basics.reach import SourceKind
@@ -158,7 +167,7 @@ class NewEpisode(Asked):
     turns: Annotated[list[NewTurn], Field(max_length=MOST_TURNS)]
     project: str | None = None
     metadata: Metadata = None
-    wait: bool = True
+    wait: StrictBool = True
 
 
 class NewTurns(NewEpisode):
@@ -167,14 +176,14 @@ class NewTurns(NewEpisode):
 
 class NewMessages(SessionChange):
     messages: Annotated[list[NewTurn], Field(max_length=MOST_TURNS)]
-    wait: bool = True
+    wait: StrictBool = True
 
 
 class TurnChange(Asked):
     turn_id: Id
     content: str | list[Any]
     metadata: Metadata = None
-    wait: bool = True
+    wait: StrictBool = True
 
 
 class TurnIds(Asked):
@@ -188,7 +197,7 @@ class EpisodeChange(Asked):
 
 class Checkpoint(Asked):
     checkpoint_type: str = "manual"
-    quality_score: float | None = None
+    quality_score: StrictFloat | None = None
     note: str | None = None
 
 
@@ -197,5 +206,5 @@ class Forget(Asked):
     episode_id: Id | None = None
     project: str | None = None
     before: str | None = None
-    everything: Literal[True] | None = None
-    erase: bool = True
+    everything: StrictBool = False
+    erase: StrictBool = True
