@@ -1,13 +1,14 @@
 """Put the page, the API and MCP together behind the gate."""
 
-from collections.abc import Callable, Iterable
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -36,6 +37,10 @@ DESCRIPTION = (
     f"the header `{USER_HEADER}` does."
 )
 
+# With how many requests of each kind run at once. More writers would only poll for the file's
+# lock, in no order, and more readers contend for the interpreter's.
+ROUTES = ((reading.routes, 8), (writing.routes, 3), (writing.upload_routes, 4))
+
 # Gives the MCP server of a user, read-only or not.
 McpServers = Callable[[str, bool], ASGIApp]
 
@@ -53,8 +58,8 @@ def make_app(
         generate_unique_id_function=lambda route: route.name,
     )
     errors: Any = {status: {"model": Error} for status in ("4XX", "5XX")}
-    for routes in (reading.routes, writing.routes):
-        app.include_router(routes, prefix="/api", responses=errors)
+    for routes, at_once in ROUTES:
+        app.include_router(routes, prefix="/api", responses=errors, dependencies=[_queue(at_once)])
     app.add_route("/", _page_file)
     app.add_route("/page/{name:path}", _page_file)
     app.router.add_route("/mcp", McpRoute(mcp), methods=["POST"])  # type: ignore[arg-type]
@@ -64,6 +69,17 @@ def make_app(
     app.add_exception_handler(ClientDisconnect, lambda *_: answer(Error("the body broke off"), 400))
     app.add_exception_handler(Exception, lambda *_: answer(Error("see the server's log"), 500))
     return Gate(app, _reading_no_paths(core), keyring, hosts)
+
+
+def _queue(at_once: int) -> Any:
+    """Lets requests through in the order of their coming. Those that wait hold no thread."""
+    places = asyncio.Semaphore(at_once)
+
+    async def turn() -> AsyncIterator[None]:
+        async with places:
+            yield
+
+    return Depends(turn, scope="function")  # a client that is slow to read keeps no place
 
 
 def _reading_no_paths(core: Core) -> Core:
@@ -107,7 +123,8 @@ def _wrong_method(request: Request, error: Exception) -> Response:
     path, response = request.scope["path"].removeprefix("/api"), refusal(error)
     methods = {
         method
-        for route in (*reading.routes.routes, *writing.routes.routes)
+        for routes, _ in ROUTES
+        for route in routes.routes
         if isinstance(route, Route) and route.path_regex.match(path)
         for method in route.methods or ()
     }

@@ -17,6 +17,7 @@ RAW_BODY = {
 }
 
 routes = APIRouter()
+upload_routes = APIRouter()
 
 
 @routes.post("/session/turns", response_model=Listing[Episode])
@@ -90,7 +91,7 @@ def forget(caller: Asking, body: asking.Forget) -> Response:
     return answer(caller.store.forget(**body.but()))
 
 
-@routes.post("/import", response_model=IngestReport, openapi_extra=RAW_BODY)
+@upload_routes.post("/import", response_model=IngestReport, openapi_extra=RAW_BODY)
 async def import_file(
     caller: Asking, asked: Annotated[asking.Upload, Query()], request: Request
 ) -> Response:
