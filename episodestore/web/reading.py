@@ -151,8 +151,7 @@ def stats(caller: Asking) -> Response:
 @routes.get("/activity", response_model=answers.Activity)
 def activity(caller: Asking, asked: Annotated[asking.Filters, Query()]) -> Response:
     """Each day that has episodes, with their number."""
-    days = episodes_a_day(caller.core, caller.user_id, asked.but())
-    return answer([(day.isoformat(), count) for day, count in days])
+    return answer(episodes_a_day(caller.core, caller.user_id, asked.but()))
 
 
 @routes.get("/status", response_model=answers.Status)
