@@ -13,6 +13,7 @@ from episodestore.basics.arguments import encodable
 from episodestore.basics.reach import SourceKind
 from episodestore.errors import ExpiredCursorError, InvalidInputError, NotFoundError
 from episodestore.features.exporting.formats import to_json
+from episodestore.features.timeline.markdown import markdown_tree
 from episodestore.records import Episode, SearchResult, Turn
 
 Item = TypeVar("Item")
@@ -99,6 +100,12 @@ def without_turns(result: SearchResult) -> SearchResult:
 def linked(episode: Episode) -> Episode:
     """With an address for each picture."""
     return replace(episode, turns=tuple(linked_turn(episode.session_id, t) for t in episode.turns))
+
+
+def with_trees(episode: Episode) -> Episode:
+    """With each turn's Markdown parsed, for the page to draw."""
+    turns: Any = tuple(vars(t) | {"tree": markdown_tree(t.role, t.content)} for t in episode.turns)
+    return replace(episode, turns=turns)
 
 
 def linked_turn(session_id: str, turn: Turn) -> Turn:

@@ -93,12 +93,13 @@ def _reading_no_paths(core: Core) -> Core:
 
 class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """Adds what the routes do not show: the gate's token, and an image's address."""
+        """Adds what the routes do not show: the token, an image's address and a turn's tree."""
         if not self.openapi_schema:
             schema = super().openapi()
             schema["security"] = [{"token": []}]
             parts = schema["components"]
             parts["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+            parts["schemas"]["Turn"]["properties"]["tree"] = {"type": ["array", "null"]}
             image = parts["schemas"]["Image"]
             del image["properties"]["data"]
             image["properties"]["url"] = {"type": "string"}

@@ -112,6 +112,7 @@ class Stretch(OfSession):
     limit: Limit = 20
     offset: Offset = 0
     around: Id | None = None
+    trees: bool = Field(False, description="Give each turn its Markdown as a `tree` too.")
 
 
 class Last(OfSession):

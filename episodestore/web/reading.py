@@ -75,6 +75,8 @@ def session_episodes(caller: Asking, asked: Annotated[asking.Stretch, Query()]) 
             start = max(0, keys.index(middle) - asked.limit // 2)
         end = start + asked.limit
         items = [linked(lookup.episode(db, key)) for key in keys[start:end]]
+    if asked.trees:
+        items = [answers.with_trees(each) for each in items]
     return answer(answers.Stretch(items, end if keys[end:] else None, start, len(keys)))
 
 

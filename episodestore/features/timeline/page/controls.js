@@ -29,7 +29,8 @@ export function drawControls(state, { projects, kinds }) {
   byId("clear").disabled = !count && !state.q;
   byId("filters").disabled = state.view === "topics";
   const tabs = Object.entries(TABS).map(([view, name]) => {
-    const attributes = { href: addressWith({ ...NO_VIEW, view }), id: `tab-${name}` };
+    const q = view ? null : state.q; // only the search heeds it
+    const attributes = { href: addressWith({ ...NO_VIEW, view, q }), id: `tab-${name}` };
     return html("a", { ...attributes, "aria-current": view === (state.view ?? "") }, name);
   });
   byId("tabs").replaceChildren(...tabs);

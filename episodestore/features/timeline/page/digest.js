@@ -7,16 +7,18 @@ import { source } from "./source.js";
 import { asDay, counted, projectName } from "./wording.js";
 
 const TASKS_AT_ONCE = 40;
+const MOST_FILES = 4;
 const MOST_TASKS = 200; // the API's limit
 
 function taskRow({ session_id, episode_id, topic, outcome, left_open, files, at }) {
-  const names = files.map((path) => path.split("/").at(-1)).join(", ");
+  const names = files.slice(0, MOST_FILES).map((path) => path.split("/").at(-1)).join(", ");
+  const others = files.length > MOST_FILES ? ` and ${files.length - MOST_FILES} more` : "";
   return row(
     readingAddress(session_id, { episode: episode_id }),
     topic,
     excerpt(unmarked(outcome)),
     left_open && excerpt(html("span", { class: "badge" }, "Left open"), unmarked(left_open)),
-    facts(asDay(at), names && `Changed ${names}`),
+    facts(asDay(at), names && `Changed ${names}${others}`),
   );
 }
 

@@ -4,6 +4,8 @@ import { button, byId, html, openDialog, problem } from "./elements.js";
 import { announceChange, source } from "./source.js";
 import { counted } from "./wording.js";
 
+const BACKLOG_PAUSE_MS = 3000;
+
 const fileNote = ({ path, reason }) => html("li", {}, html("bdi", {}, path), `: ${reason}`);
 
 function importReport({ conversations, turns, errors, skipped, notes }) {
@@ -50,12 +52,30 @@ export function acceptFiles() {
   }
 }
 
-export function healthNotices({ backlog = 0, failures = [] }) {
-  const waiting = `Search by meaning is still catching up on ${counted(backlog, "turn")}.`;
-  const failed = failures.map(({ path, error }) => fileNote({ path, reason: error }));
-  const summary = html("summary", {}, `${counted(failed.length, "file")} could not be imported`);
-  return [
-    backlog && html("p", { class: "notice" }, waiting),
-    failed.length && html("details", { class: "notice" }, summary, html("ul", {}, failed)),
-  ];
+/** The line stays when the work is done, since taking it away would move the page. */
+function backlogNotice(backlog) {
+  const notice = html("p", { class: "notice" });
+  function show(waiting) {
+    notice.textContent = waiting
+      ? `Search by meaning is catching up on ${counted(waiting, "turn")}.`
+      : "Search by meaning has caught up.";
+    if (waiting) setTimeout(refresh, BACKLOG_PAUSE_MS);
+  }
+  async function refresh() {
+    const status = notice.isConnected && (await source.status().catch(() => null));
+    if (status) show(status.backlog);
+  }
+  show(backlog);
+  return notice;
+}
+
+function failuresNotice(failures) {
+  const summary = html("summary", {}, `${counted(failures.length, "file")} could not be imported`);
+  const notes = failures.map(({ path, error }) => fileNote({ path, reason: error }));
+  return html("details", { class: "notice" }, summary, html("ul", {}, notes));
+}
+
+export function drawHealth({ backlog, failures = [] }) {
+  const notices = [backlog && backlogNotice(backlog), failures.length && failuresNotice(failures)];
+  byId("health").replaceChildren(...notices.filter(Boolean));
 }

@@ -4,8 +4,8 @@ import { NOT_READING, addressWith, currentState } from "./address.js";
 import { drawControls, wireControls } from "./controls.js";
 import { digestView } from "./digest.js";
 import { byId, html, problem } from "./elements.js";
-import { acceptFiles, healthNotices } from "./importing.js";
-import { backLink, readerView, revealPassage } from "./reader.js";
+import { acceptFiles, drawHealth } from "./importing.js";
+import { readerBar, readerView, revealPassage } from "./reader.js";
 import { searchView } from "./search.js";
 import { source } from "./source.js";
 import { timelineView } from "./timeline.js";
@@ -24,9 +24,10 @@ async function drawReader(state, signal) {
   const content = await readerView(state, !storeStatus.read_only).catch(problem);
   if (signal.aborted) return;
   const article = html("article", { tabindex: -1 }, content);
-  byId("reader").replaceChildren(backLink(), article);
+  const title = article.querySelector("h1")?.textContent;
+  byId("reader").replaceChildren(readerBar(title), article);
   showPane("reader");
-  document.title = article.querySelector("h1")?.textContent ?? "Conversations";
+  document.title = title ?? "Conversations";
   article.focus({ preventScroll: true });
   revealPassage(state);
 }
@@ -70,7 +71,7 @@ async function draw() {
 async function loadAll() {
   storeStatus = await source.status();
   useZone(storeStatus.timezone);
-  byId("health").replaceChildren(html("div", {}, healthNotices(storeStatus)));
+  drawHealth(storeStatus);
   listed = {};
   await draw();
 }

@@ -51,7 +51,11 @@ function stretch({ items, offset, total }, sides, state) {
   ];
 }
 
-export const backLink = () => html("a", { class: "back", href: addressWith(NOT_READING) }, "← Back");
+/** It stays in sight, so a passage deep in a conversation still says where it is. */
+export function readerBar(title) {
+  const back = html("a", { class: "back", href: addressWith(NOT_READING) }, "← Back");
+  return html("div", { class: "place" }, back, html("bdi", { "aria-hidden": true }, title));
+}
 
 export async function readerView(state, canWrite) {
   const [session, first] = await Promise.all([

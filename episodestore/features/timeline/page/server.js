@@ -45,7 +45,7 @@ export const serverSource = {
     call("search", { q, offset, top_k, ...filters }, options),
   sessions: (filters, after, limit) => call("sessions", { after, limit, ...filters }),
   session: (id) => call("session", { id }),
-  episodes: (id, range) => call("session/episodes", { id, ...range }),
+  episodes: (id, range) => call("session/episodes", { id, trees: true, ...range }),
   episode: (id) => call(episodePath(id)),
   related: (id) => call(`${episodePath(id)}/related`),
   digest: (filters, limit) => call("digest", { limit, ...filters }),

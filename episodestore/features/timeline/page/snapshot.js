@@ -22,6 +22,12 @@ function searchedText(episode) {
   return (episode.searched ??= folded(said.join("\n") || `${episode.topic}\n${episode.summary}`));
 }
 
+/** Nothing if a word is missing. Repeats of a word count for less and less. */
+function scoreOf(episode, patterns) {
+  const weight = (pattern) => Math.log1p(searchedText(episode).match(pattern)?.length ?? 0);
+  return patterns.reduce((score, pattern) => score && score * weight(pattern), 1);
+}
+
 function passes({ session, day, turns }, { project, kind, speaker, since, until }) {
   const speaks = ({ role, name }) => [role, folded(name ?? "")].includes(folded(speaker));
   return (
@@ -29,7 +35,7 @@ function passes({ session, day, turns }, { project, kind, speaker, since, until 
     (!kind || session.kind === kind) &&
     (!speaker || turns.some(speaks)) &&
     (!since || day >= since) &&
-    (!until || day <= until)
+    (!until || day < until)
   );
 }
 
@@ -76,11 +82,11 @@ export function snapshotSource({ timezone, topics, sessions, images }) {
     async search(q, filters, offset, limit) {
       const words = wordsOf(q);
       const patterns = words.map(wordPattern);
-      const hasAll = (episode) => patterns.every((pattern) => pattern.test(searchedText(episode)));
-      const found = words.length ? passing(filters).filter(hasAll) : [];
+      const scored = passing(filters).map((episode) => [episode, scoreOf(episode, patterns)]);
+      const found = scored.filter(([, score]) => words.length && score).sort((a, b) => b[1] - a[1]);
       const { items, next } = sliceOf(found, offset, limit);
-      const notes = ["This saved page finds the episodes that have every word, the newest first."];
-      return { items: items.map((episode) => resultFor(episode, words)), next, notes };
+      const notes = ["This saved page finds the episodes that have every word."];
+      return { items: items.map(([episode]) => resultFor(episode, words)), next, notes };
     },
 
     async sessions(filters, after, limit) {

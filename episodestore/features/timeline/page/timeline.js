@@ -1,13 +1,12 @@
 // Activity over time as columns, above the sessions of the chosen period.
 // Days are the store's own, so every date here is read as UTC.
 
-import { addressWith, filtersOf } from "./address.js";
+import { DAY, addressWith, filtersOf } from "./address.js";
 import { byId, html } from "./elements.js";
 import { nothingPasses, sessionList } from "./rows.js";
 import { source } from "./source.js";
 import { counted } from "./wording.js";
 
-const DAY = 86_400_000;
 const FIRST_MONDAY = 4 * DAY;
 const LEAST_COLUMN_WIDTH = 22;
 const TICK_WIDTH = 104;

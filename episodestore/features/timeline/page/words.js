@@ -15,9 +15,9 @@ function placeIn(token, word) {
   return UNSPACED.test(word) ? token.indexOf(word) : token.startsWith(word) ? 0 : -1;
 }
 
-/** A test of folded text. A word holds nothing that is special in a pattern. */
+/** It finds the word in folded text. A word holds nothing that is special in a pattern. */
 export const wordPattern = (word) =>
-  new RegExp(UNSPACED.test(word) ? word : `(?<![\\p{L}\\p{N}])${word}`, "u");
+  new RegExp(UNSPACED.test(word) ? word : `(?<![\\p{L}\\p{N}])${word}`, "gu");
 
 /** Pairs of a start and an end, in UTF-16 units. */
 export function spansOf(text, words) {
@@ -38,7 +38,7 @@ export function richest(candidates, textOf, words) {
   let best = { count: 0 };
   for (const candidate of candidates) {
     const text = folded(textOf(candidate));
-    const count = patterns.filter((pattern) => pattern.test(text)).length;
+    const count = patterns.filter((pattern) => text.search(pattern) >= 0).length;
     if (count > best.count) best = { count, candidate };
   }
   return best.candidate;
