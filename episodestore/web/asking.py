@@ -21,6 +21,7 @@ from episodestore.search.listing import Order
 from episodestore.search.options import Mode
 
 MOST_ITEMS = 200
+DEEPEST_RESULT = 1000
 MOST_TURNS = 10_000
 
 Id = Annotated[str, Field(min_length=1, max_length=LONGEST_ID)]
@@ -72,7 +73,7 @@ class Query(Filters):
 
 class Search(Query):
     top_k: Limit = 10
-    offset: Annotated[int, Field(ge=0, le=1000)] = 0
+    offset: Annotated[int, Field(ge=0, le=DEEPEST_RESULT)] = 0
     recency_weight: Fraction | None = None
 
 

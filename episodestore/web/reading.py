@@ -33,7 +33,8 @@ def search(caller: Asking, asked: Annotated[asking.Search, Query()]) -> Response
     end = asked.offset + asked.top_k
     found = caller.store.retrieve(asked.q, top_k=end + 1, **asked.but("q", "top_k", "offset"))
     items = [without_turns(result) for result in found[asked.offset : end]]
-    return answer(answers.Found(items, end if found[end:] else None, found.notes))
+    has_more = len(found) > end and end <= asking.DEEPEST_RESULT
+    return answer(answers.Found(items, end if has_more else None, found.notes))
 
 
 @routes.get("/context", response_model=answers.Context)
