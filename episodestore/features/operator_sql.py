@@ -23,11 +23,11 @@ def run(core: Core, statement: object, params: object) -> tuple[list[str], list[
     script = arguments.text(statement, "statement")
     if not isinstance(params, Sequence | Mapping) or isinstance(params, str | bytes):
         raise arguments.wrong("params", "a sequence or a mapping", params)
-    with connection(core) as db:
+    with read_only_connection(core) as db:
         return operator_sql.run(db, script, params)
 
 
-def connection(core: Core) -> AbstractContextManager[apsw.Connection]:
+def read_only_connection(core: Core) -> AbstractContextManager[apsw.Connection]:
     """A connection that has both functions, and can change no file."""
     spec = core.model_spec()
 

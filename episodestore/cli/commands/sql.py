@@ -21,7 +21,7 @@ def sql(target: Target, statement: str | None, params: tuple[str, ...], as_json:
     if statement is None:
         from episodestore.cli.sql_shell import run_shell  # slow to import
 
-        with operator_sql.connection(target.core) as db:
+        with operator_sql.read_only_connection(target.core) as db:
             sys.exit(0 if run_shell(db, as_json=as_json) else 1)
     script = sys.stdin.read() if statement == "-" else statement
     columns, rows = operator_sql.run(target.core, script, params)
