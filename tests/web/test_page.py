@@ -1,6 +1,7 @@
 """The page in a real browser, with the server as its source."""
 
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -95,6 +96,20 @@ def test_a_long_session_opens_around_the_passage_and_loads_the_rest_on_request(
     page.get_by_text("6 later episodes").click()
     notes = ["A zebra" if number == 10 else f"Note {number}" for number in range(20)]
     expect(page.locator(".prose")).to_have_text(notes)
+
+
+def test_failed_files_show_and_code_is_copied(store, served, visit):
+    Path("torn.json").write_text("[{")
+    store.ingest("torn.json")
+    store.add_episode("s", chat("How?", "```sh\nbrew <tea>\n```"))
+    page = visit(served.token())
+    page.get_by_text("1 file could not be imported").click()
+    expect(page.locator("#health li")).to_contain_text("torn.json")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.locator(".row").click()
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "brew <tea>"
 
 
 def test_without_a_token_it_says_how_to_get_in(visit):

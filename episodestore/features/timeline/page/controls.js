@@ -87,7 +87,9 @@ export function wireControls() {
     clearTimeout(typing);
     typing = setTimeout(searchNow, TYPING_PAUSE_MS);
   };
-  byId("filters").onchange = ({ target }) => go({ [target.name]: target.value.trim() });
+  byId("filters").onchange = ({ target: { name, type, value } }) =>
+    // A date changes with each digit of its year.
+    go({ [name]: value.trim() }, { replace: type === "date" && name in currentState() });
   byId("clear").onclick = () => go({ ...NO_FILTERS, q: null });
   byId("show-filters").onclick = ({ target }) => {
     target.ariaExpanded = byId("filters").classList.toggle("shown");
