@@ -62,7 +62,18 @@ def _may_be_slip(word: str, exact: set[str], known: Container[str]) -> bool:
 
 def _own_words(term: Term, texts_matching: TextsMatching) -> list[str]:
     word = term.spellings[0][0]
-    slips = set() if term.is_start or len(word) < SHORTEST_MISSPELT else _one_slip_from(word)
+    if term.is_start or len(word) < SHORTEST_MISSPELT:
+        return _found(word, set(), texts_matching)[: MOST_COMPLETIONS if term.is_start else 1]
+    slips = _one_slip_from(word)
+    # People drop and swap letters more often than they type wrong ones.
+    likelier = {slip for slip in slips if Counter(slip) >= Counter(word)}
+    return (
+        _found(word, likelier, texts_matching) or _found(word, slips - likelier, texts_matching)
+    )[:1]
+
+
+def _found(word: str, slips: set[str], texts_matching: TextsMatching) -> list[str]:
+    """The user's words that are among the slips or complete the word, the commonest first."""
     # The index holds stems, and a word may be cut off inside its ending.
     cuts = range(max(SHORTEST_CUT_OFF, len(word) - LONGEST_ENDING), len(word))
     stems = [word[:cut] for cut in cuts if stem(word + "e").startswith(word[:cut])][-1:]
@@ -72,9 +83,7 @@ def _own_words(term: Term, texts_matching: TextsMatching) -> list[str]:
     for text in texts_matching(expression):
         counts.update(WORD.findall(keyword_text.indexable(text[:MOST_CHARACTERS_READ]).lower()))
     found = [own for own, _ in counts.most_common() if own in slips or own.startswith(word)]
-    if found == [word]:
-        return []
-    return found[:MOST_COMPLETIONS] if term.is_start else found[:1]
+    return [] if found == [word] else found
 
 
 def _one_slip_from(word: str) -> set[str]:

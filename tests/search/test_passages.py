@@ -105,6 +105,11 @@ def test_a_misspelt_or_cut_off_word_is_taken_for_the_users_own(store, typed, mea
     assert store.search(typed, mode=mode).notes == ()
 
 
+def test_a_dropped_letter_is_likelier_than_a_wrong_one(store):
+    store.add_turns("s", chat("Reuse it, reuse it, and reuse it after the rebase."))
+    assert store.search("rebse").notes == ('Took "rebse" for "rebase".',)
+
+
 @pytest.mark.parametrize("query", ["broad", "breed", "E4022", '"sourdogh crust"'])
 def test_real_words_codes_and_quotations_are_not_corrected(store, query):
     store.add_turns("s", chat("Sourdough bread failed with E4021."))

@@ -9,12 +9,15 @@ import { asDay, projectName, sourceName } from "./wording.js";
 import { wordsOf } from "./words.js";
 
 const RESULTS_AT_ONCE = 15;
+const GOOD_RELEVANCE = 0.5; // as the command line has it; the static export gives none
 
-function resultRow({ episode, kind, format, title, snippet, highlights, position, duplicates }) {
+function resultRow(result) {
+  const { episode, kind, format, title, snippet, highlights, position, duplicates } = result;
   const letters = [...snippet];
   const mark = wordsOf(highlights.map((span) => letters.slice(...span).join("")).join(" ")).join(" ");
   const address = readingAddress(episode.session_id, { episode: episode.id, turn: position, mark });
   const about = facts(
+    result.relevance < GOOD_RELEVANCE && "Weak match",
     asDay(episode.created_at),
     projectName(episode.project),
     sourceName({ kind, format }),
