@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from threading import Thread
 
 from episodestore.config.settings import Folder
 from episodestore.core import Core
@@ -80,7 +81,9 @@ class Daemon:
         claims.announce(self._core, self._folders)
         with self._core.database.reading() as db:
             spec = self._core.model.spec(db)
-        self._core.model.load_if_possible(spec)  # so that the first file does not wait for it
+        # Now, so that the first file does not wait for the model, nor a search for its vocabulary.
+        if embedder := self._core.model.load_if_possible(spec):
+            Thread(target=lambda: embedder.word_vectors, daemon=True).start()
         for folder in self._folders:
             log.info("Watching %s for %s", folder.path, self._core.database.path)
         self._has_started = True

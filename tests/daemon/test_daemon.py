@@ -4,9 +4,13 @@ import json
 import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
+from conftest import MODELS
+from episodestore.config.settings import DEFAULT_MODEL
+from episodestore.embedding.vocabulary import known_words
 from support import BAKING, DATABASE, TRAVEL, chat, eventually, sessions_in, texts_of
 
 
@@ -117,3 +121,13 @@ def test_the_store_may_lie_in_the_watched_folder(cli, store, db_path):
     cli.start("watch", db_path.parent)
     wait_for_turns(store, 4)
     assert store.sql("SELECT path FROM files") == [{"path": str(db_path.with_name("a.json"))}]
+
+
+def test_it_prepares_the_vocabulary_that_searches_and_hooks_need(cli, inbox, tmp_path, monkeypatch):
+    cache = tmp_path / "models"
+    cache.mkdir()
+    for model in Path(MODELS).glob("models--*"):
+        (cache / model.name).symlink_to(model)
+    monkeypatch.setenv("EPISODES_EMBEDDING_CACHE_DIR", str(cache))
+    cli.start("watch", inbox)
+    assert "bread" in eventually(lambda: known_words(DEFAULT_MODEL, cache), 180)

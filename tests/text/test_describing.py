@@ -55,6 +55,11 @@ def test_a_topic_names_the_task(asked: str, topic: str) -> None:
     assert describe(work(f"u {asked}", *STEPS, REPORT)).topic == topic
 
 
+def test_a_placeholder_in_code_stays_where_a_tag_goes() -> None:
+    found = describe_chat("Rename the <b>branch</b> to `backup/<hash>` before the release.")
+    assert "backup/<hash>" in found.summary and "<b>" not in found.summary
+
+
 def test_the_outcome_includes_the_last_follow_up() -> None:
     handed_in = ("u commit this", "t Bash git commit", "a Committed as 3f2a on the logout branch.")
     task = task_of(work("u Empty the cache on logout", *STEPS, REPORT, *handed_in))

@@ -17,7 +17,7 @@ SCANNED_CHARACTERS = 3000
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 LINE_MARKER = re.compile(r"(?:[#>*•+-]+|\d{1,3}[.)])\s+")
 LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()]{0,500}\)")
-TAG = re.compile(r"</?[a-z][\w-]{0,40}>")
+TAG = re.compile(r"(`[^`]{0,200}`)|</?[a-z][\w-]{0,40}>")  # in code, it is a placeholder
 # The words with which a plan is handed to an agent are the same for every plan.
 HANDOVER = re.compile(r"(?i)[\w ]{0,30}(?:following|this) plan:\s+(?:#+ (?:[\w ]{0,15}Plan: )?)?")
 QUOTED = re.compile(r"(?:^[ \t]*| {3})> .*", re.MULTILINE)
@@ -112,7 +112,7 @@ def prose_lines(content: str) -> Iterator[str]:
         if "](" in line:
             line = LINK.sub(r"\1", line)
         if "<" in line:
-            line = TAG.sub(" ", line).strip()
+            line = TAG.sub(lambda found: found[1] or " ", line).strip()
         if line and not line.endswith(("{", "}", ";")) and not CODE_LINE.match(line):
             yield line.replace("**", "").replace("`", "")
 
