@@ -24,7 +24,7 @@ class ModelError(EpisodeStoreError):
 
 
 class ExpiredCursorError(EpisodeStoreError):
-    """The change feed no longer reaches back to this cursor. Start again with none."""
+    """This cursor is older than the oldest change that the feed keeps. Start again with none."""
 
 
 class UnreadableError(EpisodeStoreError):
