@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from episodestore.agents import protocol
-from episodestore.agents.hurrying import last_by, started_at
+from episodestore.agents.hurrying import best_by, started_at
 from episodestore.agents.protocol import Payload
 from episodestore.agents.recall import Asker, Recalled
 from episodestore.agents.recall.subjects import has_a_subject
@@ -61,7 +60,7 @@ def _capture(settings: Settings, user_id: str, payload: Payload) -> None:
         # On a busy machine, importing would otherwise take all of the reader's time.
         for module in ("ingest.capture", "readers.dispatch"):
             import_module(f"episodestore.{module}")
-        last_by(_capture_deadline(), partial(_read_transcript, settings, transcript))
+        best_by(_capture_deadline(), partial(_read_transcript, settings, transcript))
 
 
 def _capture_deadline() -> float:
@@ -101,7 +100,7 @@ def _deliver(store: Path, call: Call) -> Transcript | None:
         return None
 
 
-def _read_transcript(settings: Settings, transcript: Transcript) -> tuple[()]:
+def _read_transcript(settings: Settings, transcript: Transcript) -> None:
     from episodestore.ingest import capture
     from episodestore.ingest.tally import Tally
 
@@ -115,7 +114,6 @@ def _read_transcript(settings: Settings, transcript: Transcript) -> tuple[()]:
                 pass
     except Exception as error:
         report(settings.store.path, error)
-    return ()
 
 
 def _answer(settings: Settings, user_id: str, reach: Reach, payload: Payload) -> str:
@@ -130,7 +128,11 @@ def _answer(settings: Settings, user_id: str, reach: Reach, payload: Payload) ->
     asker = Asker(user_id, reach, project, payload.session_id, told.marks() if told else set())
     least = START_SECONDS if payload.event in protocol.START_EVENTS else 0
     deadline = started_at() + max(settings.recall.seconds, least) - LEAVING_SECONDS
-    recalled = last_by(deadline, partial(_recall, settings, asker, payload))
+    recall = partial(_recall, settings, asker, payload)
+    if payload.event in protocol.START_EVENTS:
+        recalled = best_by(deadline, recall)
+    else:
+        recalled = best_by(deadline, partial(recall, with_model=True), recall)
     if not recalled or not recalled.text:
         return ""
     if told:
@@ -138,7 +140,9 @@ def _answer(settings: Settings, user_id: str, reach: Reach, payload: Payload) ->
     return payload.answer(recalled.text)
 
 
-def _recall(settings: Settings, asker: Asker, payload: Payload) -> Iterator[Recalled]:
+def _recall(
+    settings: Settings, asker: Asker, payload: Payload, *, with_model: bool = False
+) -> Recalled | None:
     os.environ["HF_HUB_OFFLINE"] = "1"  # a hook never starts a download
     try:
         with closing(Database(settings.store.path, LOCK_SECONDS, may_migrate=False)) as database:
@@ -151,13 +155,15 @@ def _recall(settings: Settings, asker: Asker, payload: Payload) -> Iterator[Reca
             if payload.event in protocol.START_EVENTS:
                 from episodestore.agents.recall.start import for_start
 
-                yield for_start(core, asker, has_lost_context=payload.has_lost_context)
-            else:
-                from episodestore.agents.recall.prompt import ever_better  # it loads numpy
+                return for_start(core, asker, has_lost_context=payload.has_lost_context)
+            from episodestore.agents.recall.prompt import by_model_if_ready, for_prompt
 
-                yield from ever_better(core, asker, payload.prompt)
+            if with_model:
+                return by_model_if_ready(core, asker, payload.prompt)
+            return for_prompt(core, asker, payload.prompt, "keyword")
     except Exception as error:
         report(settings.store.path, error)
+        return None
 
 
 def _cause(error: Exception) -> str:

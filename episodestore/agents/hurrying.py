@@ -4,8 +4,8 @@ import multiprocessing
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,44 +22,49 @@ def started_at() -> float:
     return time.monotonic() - time.process_time()
 
 
-def last_by(deadline: float, work: Callable[[], Iterable[Result]]) -> Result | None:
-    """The last result that `work` yields in time. A transaction that is cut short rolls back."""
-    results: list[Result] = []
-    run = _in_a_fork if hasattr(os, "fork") else _in_a_thread
-    run(deadline, work, results)
-    return results[-1] if results else None
+def best_by(deadline: float, *works: Callable[[], Result | None]) -> Result | None:
+    """Do the works side by side, and take the first in their order that gives a result in time.
+
+    A transaction that is cut short rolls back.
+    """
+    begin = _in_a_fork if hasattr(os, "fork") else _in_a_thread
+    with ExitStack() as running:
+        for wait in [running.enter_context(begin(work)) for work in works]:
+            if (result := wait(max(0, deadline - time.monotonic()))) is not None:
+                return result
+    return None
 
 
-def _in_a_fork(
-    deadline: float, work: Callable[[], Iterable[Result]], results: list[Result]
-) -> None:
+@contextmanager
+def _in_a_fork(work: Callable[[], Result]) -> Iterator[Callable[[float], Result | None]]:
     """Unlike a thread, it can be stopped inside one huge line, or while a library loads."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
-
-    def send_each() -> None:
-        for result in work():
-            sender.send(result)
-        sender.close()
-
-    worker = multiprocessing.get_context("fork").Process(target=send_each)
+    worker = multiprocessing.get_context("fork").Process(target=lambda: sender.send(work()))
     worker.start()
     sender.close()
-    with receiver, suppress(EOFError):
-        while (left := deadline - time.monotonic()) > 0 and receiver.poll(left):
-            results.append(receiver.recv())
-    worker.kill()
-    worker.join()
+
+    def wait(seconds: float) -> Result | None:
+        with suppress(EOFError):
+            return receiver.recv() if receiver.poll(seconds) else None
+        return None
+
+    with receiver:
+        try:
+            yield wait
+        finally:
+            worker.kill()
+            worker.join()
 
 
-def _in_a_thread(
-    deadline: float, work: Callable[[], Iterable[Result]], results: list[Result]
-) -> None:
+@contextmanager
+def _in_a_thread(work: Callable[[], Result]) -> Iterator[Callable[[float], Result | None]]:
     """A new process would spend all the time on importing. The thread ends with this one."""
-
-    def keep_each() -> None:
-        for result in work():
-            results.append(result)
-
-    worker = threading.Thread(target=keep_each, daemon=True)
+    results: list[Result] = []
+    worker = threading.Thread(target=lambda: results.append(work()), daemon=True)
     worker.start()
-    worker.join(max(0, deadline - time.monotonic()))
+
+    def wait(seconds: float) -> Result | None:
+        worker.join(seconds)
+        return results[0] if results else None
+
+    yield wait

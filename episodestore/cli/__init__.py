@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the library and prints."""
 
+import gc
 import io
 import logging
 import sys
@@ -20,6 +21,8 @@ COMMANDS = (
     *("connect", "mcp", "hook", "context"),
     *("forget", "erase", "check", "backup", "merge", "reindex", "changes", "sync"),
 )
+# At Python's 700, looking for garbage takes a fifth of the time that imports do.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Commands(click.Group):
@@ -31,6 +34,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         command: click.Command = getattr(import_module(f"{__name__}.commands.{name}"), name)
         return command
 

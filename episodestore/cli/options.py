@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,7 +20,9 @@ from episodestore.config.loading import (
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
-from episodestore.user_store import UserStore
+
+if TYPE_CHECKING:
+    from episodestore.user_store import UserStore
 
 Command = Callable[..., Any]
 
@@ -54,7 +56,9 @@ class Target:
         return self.settings.user(self.named_user)
 
     @cached_property
-    def store(self) -> UserStore:
+    def store(self) -> "UserStore":
+        from episodestore.user_store import UserStore  # a hook has no time to import it
+
         user_id = self.user_id  # a missing user is refused before any file is made
         return UserStore(self.core, user_id)
 

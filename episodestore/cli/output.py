@@ -11,8 +11,6 @@ from typing import Any
 import click
 
 from episodestore.errors import InvalidInputError
-from episodestore.features.exporting.formats import to_json
-from episodestore.ingest.sources import is_store_file
 
 # Control characters but the tab and the newline, and the marks that reverse the text's direction.
 STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -36,6 +34,8 @@ def tell(text: str) -> None:
 
 
 def echo_json(value: Any) -> None:
+    from episodestore.features.exporting.formats import to_json
+
     click.echo(to_json(value, indent=2))
 
 
@@ -66,6 +66,8 @@ def agrees(question: str) -> bool:
 
 def write_file(path: Path, pieces: Iterable[str], store: Path) -> None:
     """Write the whole file or leave it as it was. Like the store, it is its owner's alone."""
+    from episodestore.ingest.sources import is_store_file
+
     if is_store_file(path, store):
         raise InvalidInputError(f"{path} is the store's own file")
     if path.exists() and not path.is_file():  # such as /dev/stdout

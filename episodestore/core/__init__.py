@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import apsw
 
@@ -14,7 +16,9 @@ from episodestore.embedding.spec import ModelSpec
 from episodestore.errors import StorageError
 from episodestore.storage import users
 from episodestore.storage.database import Database
-from episodestore.text.cleaning import Cleaner
+
+if TYPE_CHECKING:
+    from episodestore.text.cleaning import Cleaner
 
 IMPATIENT_SECONDS = 0.1
 
@@ -27,12 +31,17 @@ class Core:
         embedder: EmbeddingModel | None = None,
     ) -> None:
         self.settings = settings
-        self.cleaner = Cleaner(settings)
         self.model = ActiveModel(settings.embedding, embedder)
         self.background = Background()
         self.database = database or Database(
             settings.store.path, settings.store.lock_timeout_seconds, settings.changes.keep
         )
+
+    @cached_property
+    def cleaner(self) -> "Cleaner":
+        from episodestore.text.cleaning import Cleaner  # only a writer compiles its patterns
+
+        return Cleaner(self.settings)
 
     @contextmanager
     def reading_as(self, user_id: str) -> Iterator[tuple[apsw.Connection, int]]:

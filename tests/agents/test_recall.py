@@ -16,7 +16,7 @@ from test_hook import Agent
 from episodestore.agents import hurrying
 from episodestore.agents.protocol import Payload
 from episodestore.agents.recall import Asker
-from episodestore.agents.recall.prompt import ever_better, for_prompt
+from episodestore.agents.recall.prompt import by_model_if_ready, for_prompt
 from episodestore.agents.recall.start import for_start
 from episodestore.basics.reach import ALL_BUT_MESSENGERS, Reach
 from episodestore.config.loading import load_settings
@@ -129,7 +129,8 @@ def test_the_budget_holds(core, store, db_path, tokens):
 def test_with_no_word_table_the_model_is_left_alone(core, db_path, tmp_path):
     settings = load_settings({"embedding": {"cache_dir": str(tmp_path / "models")}}, db_path)
     with closing(Core(settings)) as bare:
-        (by_keywords,) = ever_better(bare, asker(), QUESTION)
+        assert by_model_if_ready(bare, asker(), QUESTION) is None
+        by_keywords = for_prompt(bare, asker(), QUESTION, "keyword")
     assert PORT[1] in by_keywords.text and not (tmp_path / "models").exists()
 
 
@@ -182,17 +183,22 @@ def test_a_start_loads_no_model(core, cli, tmp_path):
 
 
 @pytest.mark.parametrize("forks", [True, False])
-def test_late_work_is_dropped_for_the_last_result_in_time(monkeypatch, forks):
+def test_late_work_is_dropped_for_the_best_result_in_time(monkeypatch, forks):
     if not forks:
         monkeypatch.delattr(os, "fork")
     released = threading.Event()
 
-    def work():
-        yield "by keywords", os.getpid()
-        released.wait(60)
-        yield "late", os.getpid()
+    def by_keywords():
+        return "by keywords", os.getpid()
 
-    result, worker = hurrying.last_by(time.monotonic() + 2, work)
+    def slow_but_in_time():
+        time.sleep(0.1)
+        return "by the model"
+
+    far = time.monotonic() + 60
+    assert hurrying.best_by(far, slow_but_in_time, by_keywords) == "by the model"
+    assert hurrying.best_by(far, lambda: None, by_keywords)[0] == "by keywords"
+    result, worker = hurrying.best_by(time.monotonic() + 1, lambda: released.wait(60), by_keywords)
     released.set()
     assert result == "by keywords"
     if forks:

@@ -1,13 +1,10 @@
 """The few passages that clearly bear on a prompt. Mostly there are none."""
 
-from collections.abc import Iterator
-
 from episodestore.agents.recall import Asker, Recalled
 from episodestore.agents.recall.subjects import has_a_subject
 from episodestore.basics.times import day
 from episodestore.core import Core
 from episodestore.embedding import vocabulary
-from episodestore.embedding.word_vectors import WordVectors
 from episodestore.features.context import BYTES_A_TOKEN, GAP
 from episodestore.features.packing import Block, pack
 from episodestore.features.quoting import label, quoted
@@ -30,13 +27,11 @@ RESULTS_READ, MOST_EPISODES = 8, 3
 PROJECT_LIFT = 1.0  # in a passage's log-odds
 
 
-def ever_better(core: Core, asker: Asker, prompt: str) -> Iterator[Recalled]:
-    """By keywords and then with the model, for a caller who may not be able to wait for it."""
-    yield for_prompt(core, asker, prompt, "keyword")
-    # Making this table takes seconds, and with no table the model may not even be downloaded.
-    model, cache = core.model_spec().model, core.settings.embedding.cache_dir
-    if WordVectors.read(vocabulary.path_of(model, cache)):
-        yield for_prompt(core, asker, prompt, "hybrid")
+def by_model_if_ready(core: Core, asker: Asker, prompt: str) -> Recalled | None:
+    # Making the vocabulary takes seconds, and without it the model may not even be downloaded.
+    if vocabulary.path_of(core.model_spec().model, core.settings.embedding.cache_dir).exists():
+        return for_prompt(core, asker, prompt, "hybrid")
+    return None
 
 
 def for_prompt(core: Core, asker: Asker, prompt: str, mode: Mode) -> Recalled:
