@@ -40,6 +40,8 @@ class Message:
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
     # A framework's own message, of which `content` is the words.
     original: dict[str, Any] | None = field(default=None, hash=False)
+    # The first release may have met it and passed it over.
+    may_be_overlooked: bool = field(default=False, compare=False)
 
     @property
     def is_empty(self) -> bool:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import apsw
 
-from episodestore import readers
 from episodestore.basics.arguments import encodable
 from episodestore.basics.conversations import Conversation
 from episodestore.config.settings import Settings
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError, StorageError, UnreadableError
 from episodestore.ingest.conversation_import import ConversationImport
+from episodestore.ingest.overlooked import read_marking
 from episodestore.ingest.preparing import prepare
 from episodestore.ingest.sources import OfferedFile, reason_to_skip, signature_of
 from episodestore.ingest.tally import Tally
@@ -140,7 +140,7 @@ class FileImport:
         messages = characters = 0
         began = time.monotonic()
         try:
-            for finding in readers.read(source.path, options, bookmark):
+            for finding in read_marking(self._core, source, options, bookmark):
                 is_full = messages >= BATCH_MESSAGES or characters >= BATCH_CHARACTERS
                 # A bookmark is committed together with the part before it.
                 is_over = is_full and isinstance(finding, Conversation)

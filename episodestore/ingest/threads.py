@@ -7,6 +7,7 @@ import apsw
 
 from episodestore.basics.conversations import Conversation
 from episodestore.ingest.identity.alignment import Alignment
+from episodestore.ingest.overlooked import WaryAlignment
 from episodestore.storage import sessions
 from episodestore.storage.digests import digest
 from episodestore.storage.sources import readings
@@ -19,7 +20,7 @@ class Thread:
     """A conversation being read, which may come in several parts."""
 
     session_key: int | None = None
-    alignment: Alignment = field(default_factory=Alignment)
+    alignment: Alignment = field(default_factory=WaryAlignment)
     excluded: bool = False
     copied_from: int | None = None
     counted_as: Outcome | None = None
@@ -46,7 +47,8 @@ class Threads:
         else:
             thread = self._current = self._current if part.continues else Thread()
         if thread.session_key and not sessions.exists(db, thread.session_key):
-            thread.session_key, thread.alignment = None, Alignment()  # replaced since the bookmark
+            # It was replaced since the bookmark.
+            thread.session_key, thread.alignment = None, WaryAlignment()
         return thread
 
     def take(self, key: int) -> None:
@@ -79,7 +81,7 @@ class Threads:
         }
 
     def resume(self, state: dict[str, Any]) -> None:
-        alignment = Alignment(floor=state["position"])
+        alignment = WaryAlignment(floor=state["position"])
         self._current = Thread(
             state["session"], alignment, state["excluded"], state.get("copied_from")
         )
@@ -90,4 +92,4 @@ class Threads:
     def _resumed(self, db: apsw.Connection, source_id: str) -> Thread:
         place = self._is_resumed and readings.place_of(db, self._path, self._user_key, source_id)
         key, position = place or (None, 0)
-        return Thread(key, Alignment(floor=position), digest(source_id) in self._excluded)
+        return Thread(key, WaryAlignment(floor=position), digest(source_id) in self._excluded)

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 
 from episodestore.basics.conversations import Message, Picture, Role
@@ -55,6 +56,11 @@ def said(
         text = _INLINE_DATA.sub(lift, text)
     text = TERMINAL_CODE.sub("", without_recalled(text)).strip()
     return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
+
+
+def newly_read(messages: list[Message], is_new_kind: object = True) -> list[Message]:
+    """Mark messages of a kind that the first release passed over."""
+    return [replace(each, may_be_overlooked=True) for each in messages] if is_new_kind else messages
 
 
 def blocks_of(content: object) -> list[Record]:

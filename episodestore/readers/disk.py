@@ -1,9 +1,11 @@
 """Files on disk: which may be opened at all, and which neighbours may be read."""
 
+import io
 import os
 import stat
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
+from typing import IO
 
 from episodestore.basics.conversations import Picture
 from episodestore.readers import limits
@@ -65,10 +67,17 @@ def source_on_disk(path: Path, options: ReadOptions, bookmark: Bookmark | None) 
         raise limits.too_large("the file", limits.FILE_BYTES)
     return Source(
         path=path.absolute(),
-        open=lambda: path.open("rb"),
+        open=lambda: _opened(path, options.up_to_bytes),
         modified=datetime.fromtimestamp(status.st_mtime, UTC),
         options=options,
         surroundings=Folder(options.root),
-        is_live=True,
+        is_live=options.up_to_bytes is None,
         bookmark=bookmark,
     )
+
+
+def _opened(path: Path, up_to_bytes: int | None) -> IO[bytes]:
+    if up_to_bytes is None:
+        return path.open("rb")
+    with path.open("rb") as file:
+        return io.BytesIO(file.read(min(up_to_bytes, limits.UNIT_BYTES)))

@@ -25,6 +25,8 @@ class ReadOptions:
     hide_secrets: Callable[[str], str] = str
     # False for an upload, which must not be able to have any of this machine's folders looked at.
     is_local: bool = True
+    # Read the file as if it ended there, which shows what it held before it grew.
+    up_to_bytes: int | None = None
 
 
 @dataclass(frozen=True)

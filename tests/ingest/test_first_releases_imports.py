@@ -82,11 +82,60 @@ RECUT = {
         "[00:00.000 --> 00:02.400]  We ship on Monday.\n[00:02.400 --> 00:05.000]  Good.\n",
     ),
 }
+
+
+def captions(*more):
+    """The first release stopped at the second cue, whose timing has no spaces."""
+    texts = ("Zebrafish one.", "Zebrafish two.", "Zebrafish three.", *more)
+    cues = [
+        f"00:0{n}.000-->00:0{n}.900\n<v {'AB'[n % 2]}>{text}\n\n" for n, text in enumerate(texts)
+    ]
+    return "WEBVTT\n\n" + "".join(cues).replace("-->", " --> ", 1)
+
+
+def slack(*posts):
+    def record(second, text, is_block):
+        block = {"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": text}}]}
+        post = {"type": "message", "user": "U1", "ts": f"{second}.000100", "text": text}
+        return post | block | {"text": ""} if is_block else post
+
+    return json.dumps([record(*post) for post in posts])
+
+
+def research(*ids):
+    """Conversations that end in a Deep Research report."""
+    report = {"report_message": {"content": {"parts": ["Zebrafish report."]}}}
+    widget = {"author": {"role": "tool"}, "metadata": {"chatgpt_sdk": {"widget_state": report}}}
+
+    def conversation(id):
+        asked = {"author": {"role": "user"}, "content": {"parts": [NEW if id == "new" else "Go."]}}
+        nodes = {f"{id}-q": {"parent": None, "message": asked}}
+        nodes |= {} if id == "new" else {f"{id}-w": {"parent": f"{id}-q", "message": widget}}
+        return {"id": id, "mapping": nodes, "current_node": [*nodes][-1], "create_time": 1.7e9}
+
+    return json.dumps([conversation(id) for id in ids])
+
+
+MARKED = ("Are you coming?", "\u200eZebrafish first.", "Good.", "\u200eZebrafish last.")
+POSTS = (
+    (1700000000, "Zebrafish first.", True),
+    (1700000001, "Lunch?", False),
+    (1700000002, "Zebrafish last.", True),
+)
+# The first release passed over the messages about zebrafish. The file then, and later.
+OVERLOOKED = {
+    "cues": ("a.vtt", captions(), "a.vtt", captions(NEW)),
+    "marked text": ("a.txt", whatsapp(MARKED), "b.txt", whatsapp((*MARKED, NEW))),
+    "blocks": ("a.json", slack(*POSTS), "b.json", slack(*POSTS, (4000000000, NEW, True))),
+    "report": ("a.json", research("old"), "b.json", research("new", "old")),
+}
 FILES = (
     RECUT
+    | {(case, how): found[:2] for case, found in OVERLOOKED.items() for how in ("touched", "grown")}
     | {"reused": RECUT["console"]}
     | {case: found[:2] for case, found in CASES.items()}
     | {
+        "forgotten later": ("a.vtt", captions()),
         "note": ("a.txt", NOTE),
         "morning": ("a.json", json.dumps(chat(*BAKING, at="2025-01-01T09:00Z"))),
     }
@@ -129,6 +178,30 @@ def test_only_what_is_new_is_added(upgrade, case):
     for user in ("keeps", "forgets"):
         store.ingest(folder / later_name, user_id=user)
     assert texts(store, "keeps")[kept:] == texts(store, "forgets") == [NEW]
+
+
+@pytest.mark.parametrize("how", ["touched", "grown"])
+@pytest.mark.parametrize("case", OVERLOOKED)
+def test_what_was_passed_over_in_a_forgotten_session_stays_out(upgrade, cli, case, how):
+    name, text, later_name, later_text = OVERLOOKED[case]
+    store, folder = upgrade((case, how))
+    if how == "touched":
+        cli("reread", "--user", "forgets", "--yes", "--db", f"{folder / name}.db")
+        (folder / name).write_text(text)
+        assert "forgotten" in str(store.ingest(folder / name, user_id="forgets").notes)
+        assert texts(store, "forgets") == []
+    for _ in range(2):
+        (folder / later_name).write_text(later_text)
+        store.ingest(folder / later_name, user_id="forgets")
+        assert texts(store, "forgets") == [NEW]
+
+
+def test_it_also_stays_out_if_the_session_is_forgotten_after_the_upgrade(upgrade):
+    store, folder = upgrade("forgotten later")
+    store.forget(user_id="keeps", session_id="a")
+    (folder / "a.vtt").write_text(captions(NEW))
+    store.ingest(folder / "a.vtt", user_id="keeps")
+    assert texts(store, "keeps") == [NEW]
 
 
 def test_a_forgotten_note_may_grow(upgrade):

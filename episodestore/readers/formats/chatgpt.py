@@ -90,7 +90,7 @@ def _report(key: str, message: Record, source: Source) -> list[Message]:
     report = record_of(record_of(state).get("report_message"))
     report = {"create_time": message.get("create_time")} | report
     shown = {"author": {"role": "assistant"}, "recipient": None, "metadata": None}
-    return _messages(f"{key}-report", report | shown, source)
+    return building.newly_read(_messages(f"{key}-report", report | shown, source))
 
 
 def _messages(key: str, message: Record, source: Source) -> list[Message]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import decoding
-from episodestore.readers.building import said
+from episodestore.readers.building import newly_read, said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
@@ -119,10 +119,11 @@ def _messages(record: Record, names: dict[str | None, str | None], source: Sourc
         return f"{label} ({target})" if label and label not in target else label or target
 
     text = _MARKUP.sub(plain, words_of(record, source.unknown))
-    return said(
+    messages = said(
         "user",
         text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),
         name=label_of(names.get(user), bot, user, record.get("bot_id")),
         id=label_of(record.get("ts")),
         timestamp=moment(record.get("ts"), source.options.zone),
     )
+    return newly_read(messages, not record.get("text"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import exports
-from episodestore.readers.building import said
+from episodestore.readers.building import newly_read, said
 from episodestore.readers.dates import moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.json_stream import EACH
@@ -100,7 +100,7 @@ def _messages(record: Record, source: Source) -> list[Message]:
             lines += _lines(value)
         elif isinstance(value, dict) and not key.endswith("_information"):
             source.unknown.add(key, value)
-    return said(
+    messages = said(
         "user",
         "\n".join(filter(None, lines)),
         name=label_of(record.get("from"), record.get("from_id")),
@@ -108,3 +108,4 @@ def _messages(record: Record, source: Source) -> list[Message]:
         timestamp=moment(record.get("date_unixtime"), zone) or moment(record.get("date"), zone),
         pictures=source.pictures(text_of(record.get("photo"))),
     )
+    return newly_read(messages, not lines[0])

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.errors import UnreadableError
-from episodestore.readers.building import ROLES, TERMINAL_CODE, said
+from episodestore.readers.building import ROLES, TERMINAL_CODE, newly_read, said
 from episodestore.readers.chat_text.placeholders import MARK, words_and_attachment
 from episodestore.readers.chat_text.quotations import DISORDER, SENDER, own_stamps
 from episodestore.readers.chat_text.stamps import Stamp, stamp_of, stamps_in
@@ -125,7 +125,7 @@ def _turns(chat: _Chat, source: Source) -> Iterator[list[Message]]:
         pictures = source.pictures(attached)
         role, shown = chat.cast[name] if name and chat.has_assistant else ("user", name)
         turn = said(role, words, name=shown, id=id, timestamp=timestamp, pictures=pictures)
-        yield [] if id in told else turn
+        yield [] if id in told else newly_read(turn, spoken and spoken[2].startswith(MARK))
         told.add(id)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import apsw
 
 from episodestore.basics.times import now, to_ms
+from episodestore.storage import facts
 
 Status = Literal["pending", "done", "skipped", "failed"]
 
@@ -70,6 +71,12 @@ def listed(db: apsw.Connection, user_key: int | None, status: str | None) -> lis
 def last_done_at(db: apsw.Connection) -> str | None:
     """As the `files` view writes times."""
     at: str | None = db.execute("SELECT max(updated_at) FROM files WHERE status = 'done'").get
+    return at
+
+
+def first_release_read_until(db: apsw.Connection) -> int | None:
+    """None if it read no file into this store."""
+    at: int | None = facts.get(db, "first_release_read_until")
     return at
 
 

@@ -11,3 +11,7 @@ CREATE TABLE file_revisions (
 CREATE TRIGGER drop_file_revision AFTER DELETE ON stored_files BEGIN
     DELETE FROM file_revisions WHERE user_key = old.user_key AND path = old.path;
 END;
+
+-- What is dated later cannot have been in any file that the first release read.
+INSERT INTO facts
+SELECT 'first_release_read_until', updated_at FROM stored_files ORDER BY updated_at DESC LIMIT 1;
