@@ -15,10 +15,11 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TextIO
 
 import click
 
@@ -27,43 +28,74 @@ from episodestore.config.settings import EmbeddingSettings
 
 FACT = "The staging database listens on port 6543, behind pgbouncer."
 TASK = "Rename the invoice exporter to LedgerWriter."
+FOUND = "Marguerite keeps the spare office key, in her top drawer."
 EARLIER = {
+    "keys": ("Who has the spare office key?", FOUND),
     "ports": ("Which port does the staging database listen on?", FACT),
     "renaming": (TASK, "I renamed the exporter to LedgerWriter, and all 41 tests pass."),
 }
 PROMPT = "Remind me which port the staging database listens on, since I am writing the runbook."
 REPLY = "This reply comes from the mock, and is long enough for the hook to store the conversation."
+SEARCH = {"query": "spare office key", "limit": 1}
+TOOLS = (
+    *("search_conversations", "read_episode", "list_recent_episodes", "get_digest"),
+    *("get_conversation_statistics", "store_conversation", "store_conversation_checkpoint"),
+)
+STEP = "get_goal"  # a tool of Codex's own that changes nothing
 SECONDS = 180
+THINKING_SECONDS = 3
 
 Environment = dict[str, str]
 
 
 class Mock(BaseHTTPRequestHandler):
-    """Speaks just enough of Gemini's API, and of OpenAI's Responses API."""
+    """Speaks just enough of Gemini's API, and of OpenAI's Responses API.
+
+    It calls our search once, if that is offered, and then replies.
+    """
 
     bodies: ClassVar[list[str]] = []
 
     def do_POST(self) -> None:
         self.bodies.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        events: list[dict[str, Any]]
-        if self.path.endswith("/responses"):
-            content = [{"type": "output_text", "text": REPLY}]
-            item = {"type": "message", "role": "assistant", "id": "m1", "content": content}
-            events = [
-                {"type": "response.created", "response": {"id": "r1"}},
-                {"type": "response.output_item.done", "item": item},
-                {"type": "response.completed", "response": {"id": "r1"}},
-            ]
-        else:
-            said = {"role": "model", "parts": [{"text": REPLY}]}
-            events = [{"candidates": [{"content": said, "finishReason": "STOP"}]}]
+        speak = self._as_openai if self.path.endswith("/responses") else self._as_gemini
+        events = speak(sum(map(_offers_tools, self.bodies)) == 1)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         self.wfile.write("".join(f"data: {json.dumps(each)}\n\n" for each in events).encode())
 
+    def _as_gemini(self, searches: bool) -> list[Any]:
+        call = {"name": "mcp_episodestore_search_conversations", "args": SEARCH}
+        said = {"role": "model", "parts": [{"functionCall": call} if searches else {"text": REPLY}]}
+        return [{"candidates": [{"content": said, "finishReason": "STOP"}]}]
+
+    def _as_openai(self, searches: bool) -> list[Any]:
+        number = len(self.bodies)
+        call = {"type": "function_call", "call_id": f"c{number}"}
+        item: dict[str, Any]
+        if searches:
+            item = call | {"namespace": "mcp__episodestore", "name": "search_conversations"}
+            item["arguments"] = json.dumps(SEARCH)
+        elif number == 1:
+            # Codex waits only a second for a server. Have it take a step, as in any real task.
+            time.sleep(THINKING_SECONDS)
+            item = call | {"name": STEP, "namespace": "goals", "arguments": "{}"}
+        else:
+            content = [{"type": "output_text", "text": REPLY}]
+            item = {"type": "message", "role": "assistant", "id": "m1", "content": content}
+        return [
+            {"type": "response.created", "response": {"id": f"r{number}"}},
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": f"r{number}"}},
+        ]
+
     def log_message(self, *_: Any) -> None:
         pass
+
+
+def _offers_tools(body: str) -> bool:
+    return all(name in json.dumps(json.loads(body).get("tools")) for name in TOOLS)
 
 
 def gemini(program: str, url: str, env: Environment, connect: Callable[[], None]) -> list[str]:
@@ -78,7 +110,9 @@ def gemini(program: str, url: str, env: Environment, connect: Callable[[], None]
     (home / "trustedFolders.json").write_text(json.dumps({str(Path.cwd()): "TRUST_FOLDER"}))
     connect()
     env |= {"GEMINI_API_KEY": "placeholder", "GOOGLE_GEMINI_BASE_URL": url}
-    return [program, "--model", "gemini-2.5-flash", "--prompt", PROMPT]
+    # With --prompt nobody can be asked, so it hides the tools of servers that are not allowed.
+    allowed = ["--allowed-mcp-server-names", "episodestore"]
+    return [program, *allowed, "--model", "gemini-2.5-flash", "--prompt", PROMPT]
 
 
 def codex(program: str, url: str, env: Environment, connect: Callable[[], None]) -> list[str]:
@@ -119,7 +153,8 @@ AGENTS = {"gemini": gemini, "codex": codex}
 @click.argument("agent", type=click.Choice(list(AGENTS)))
 @click.argument("program", type=click.Path(exists=True, path_type=Path))
 @click.option("--moved", is_flag=True, help="Take our environment away after connecting.")
-def main(agent: str, program: Path, moved: bool) -> None:
+@click.option("--requests", type=click.File("w", lazy=False), help="Keep what the model got here.")
+def main(agent: str, program: Path, moved: bool, requests: TextIO | None) -> None:
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", *sys.orig_argv])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -144,8 +179,9 @@ def main(agent: str, program: Path, moved: bool) -> None:
         line = AGENTS[agent](str(program), f"http://127.0.0.1:{server.server_port}", env, connect)
         subprocess.run([program, "--version"], env=env, check=True)
         subprocess.run(line, env=env, stdin=subprocess.DEVNULL, timeout=SECONDS, check=True)
-        checks = {"the model was asked once": len(Mock.bodies) == 1}
-        checks |= {} if moved else _checks(db, "".join(Mock.bodies))
+        if requests:
+            print(*Mock.bodies, sep="\n", file=requests)
+        checks = _checks_when_moved(Mock.bodies) if moved else _checks(db, Mock.bodies)
     for claim, holds in checks.items():
         click.echo(f"{'ok    ' if holds else 'FAILED'} {claim}")
     sys.exit(not all(checks.values()))
@@ -168,14 +204,26 @@ def _fill(db: Path) -> None:
             store.add_turns(session_id, turns, project="shop" if request == TASK else "platform")
 
 
-def _checks(db: Path, requests: str) -> dict[str, bool]:
+def _checks(db: Path, requests: list[str]) -> dict[str, bool]:
     with EpisodeStore(db, config={}) as store:
         rows = store.sql("SELECT session_id, content FROM turns ORDER BY position")
     stored = [row["content"] for row in rows if row["session_id"] not in EARLIER]
+    offers = [number for number, body in enumerate(requests, 1) if _offers_tools(body)]
+    found = [number for number, body in enumerate(requests, 1) if FOUND in body]
+    said = [each for each in stored if not each.endswith(STEP)]
     return {
-        "the brief reached the model": "LedgerWriter" in requests,
-        "the passage for the prompt reached the model": FACT in requests,
-        "the prompt and the reply were stored, and nothing else": stored == [PROMPT, REPLY],
+        "the brief reached the model": "LedgerWriter" in requests[0],
+        "the passage for the prompt reached the model": FACT in requests[0],
+        f"the tools were offered, in requests {offers} of {len(requests)}": bool(offers),
+        "the search's answer came in the next request": bool(found) and found == offers[1:],
+        "the prompt and the reply were stored, and nothing of ours": said == [PROMPT, REPLY],
+    }
+
+
+def _checks_when_moved(requests: list[str]) -> dict[str, bool]:
+    return {
+        "the prompt went on without us": PROMPT in requests[0] and FACT not in requests[0],
+        "the model was not asked again after its reply": REPLY not in "".join(requests),
     }
 
 
