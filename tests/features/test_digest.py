@@ -115,6 +115,21 @@ def test_a_brief_keeps_to_its_budget_its_project_and_its_reach(week):
     assert brief(week._core, "default", "shop", 500, Reach(projects=("blog",))) == ""
 
 
+def test_a_request_with_no_outcome_is_marked_as_one(store):
+    work(store, "a", 3, "Drop the old tables", "apply_patch *** Begin Patch\n*** End Patch")
+    assert "  Asked: Drop the old tables" in store.digest().markdown
+    assert "): Asked: Drop the old tables" in brief(store._core, "default", "shop", 500)
+    assert tasks_in(store.digest())[0].files == ()
+
+
+@pytest.mark.parametrize(("sentences", "is_kept"), [(5, True), (11, False)])
+def test_a_brief_drops_a_sequel_that_is_cut_to_a_stub(store, sentences, is_kept):
+    summary = "The totals add up now. " * sentences + "Later: " + "The tax was wrong too. " * 20
+    turns = [{"role": "user", "content": "Fix the totals"}]
+    store.add_episode("a", turns, project="shop", metadata={"summary": summary})
+    assert ("Later:" in brief(store._core, "default", "shop", 500)) == is_kept
+
+
 def test_a_brief_reads_only_what_it_may_show(store, monkeypatch):
     for number in range(40):
         work(store, f"s{number}", 1, f"Fix bug {number}", "Bash make", report="It was a typo.")

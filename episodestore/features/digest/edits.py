@@ -17,7 +17,9 @@ def paths_changed(call: str) -> list[str]:
     tool, _, target = heading.replace("\\", "/").partition(" ")
     if not target or not CHANGING_TOOL.search(tool) or FAILED.search(rest):
         return []
-    return target.split() if "patch" in tool.lower() else [target]
+    if "patch" not in tool.lower():
+        return [target]
+    return [] if target.startswith("*** ") else target.split()  # a patch that names no file
 
 
 def changes(call: str, name: str) -> bool:

@@ -14,6 +14,7 @@ MOST_FILES = 4
 OUTCOME_WIDTHS = (270, 200, 150, 110)
 MOST_LEFT_OPEN = 3
 CHECKPOINT_SHARE = 0.35
+STUB = re.compile(r" Later:.{0,50}…$")  # cut too short to say anything
 MARKUP = re.compile(r"[\\<\[*`]")
 
 
@@ -41,11 +42,16 @@ def review(
 
 def _entry(task: Task, zone: tzinfo) -> Iterator[str]:
     yield f"- {_heading(task, day(task.at, zone))}"
-    if told := task.outcome or task.request:
+    if told := _result(task):
         yield f"  {_plain(told)}"
     if names := list(dict.fromkeys(path.rpartition("/")[2] for path in task.files)):
         more = f" and {len(names) - MOST_FILES} more" if names[MOST_FILES:] else ""
         yield f"  Changed {_plain(', '.join(names[:MOST_FILES]))}{more}."
+
+
+def _result(task: Task) -> str:
+    """With no outcome the request stands in, and must not pass for something that was done."""
+    return task.outcome or (task.request and f"Asked: {task.request}")
 
 
 def _change(task: Task, zone: tzinfo) -> Iterator[str]:
@@ -106,7 +112,7 @@ def brief(
 
 def _told(task: Task, number: int, zone: tzinfo) -> str:
     width = OUTCOME_WIDTHS[min(number, len(OUTCOME_WIDTHS) - 1)]
-    words = label(task.outcome or task.request, width)
+    words = STUB.sub("", label(_result(task), width))
     return f"- {day(task.at, zone)} {label(task.topic)} (id {task.episode_id}): {words}"
 
 
