@@ -1,4 +1,4 @@
-"""LangChain's and pydantic-ai's messages as ordinary turns, told by their shape alone."""
+"""The shapes of frameworks' messages, and LangChain's and pydantic-ai's as ordinary turns."""
 
 import base64
 import json
@@ -8,8 +8,9 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
+from episodestore.basics.conversations import Role
 from episodestore.readers import api_messages, building
-from episodestore.readers.values import Record, list_of, text_of
+from episodestore.readers.values import Record, label_of, list_of, record_of, text_of
 
 # pydantic-ai's other parts are thoughts, tool calls and the framework's own prompts.
 _ROLES_OF_PARTS = {
@@ -18,6 +19,50 @@ _ROLES_OF_PARTS = {
     "text": "assistant",
     "tool-return": "tool",
 }
+_ROLES_OF_KINDS = {"request": "user", "response": "assistant"}
+# The parts that hold what was said, by their `type`, or by pydantic-ai's `part_kind`.
+SPOKEN = {*building.TEXT_BLOCKS, "refusal", *_ROLES_OF_PARTS, None} - {"tool-return"}
+_RESULT_ENDINGS = ("_output", "tool_result", "tool-return", "retry-prompt")
+
+
+def fields_of(value: Any, *, as_sent: bool = False) -> Record | None:
+    """Of a mapping, a dataclass or a pydantic model. `as_sent` gives a model's as JSON values."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "model_dump"):
+        # OpenAI's and Anthropic's clients, which alone have `to_dict`, send only what was set.
+        options = {"mode": "json", "exclude_unset": hasattr(value, "to_dict")} if as_sent else {}
+        return record_of(value.model_dump(**options))
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return None
+
+
+def role_of(message: Record) -> Role:
+    speaker = label_of(message.get("role"), _ROLES_OF_KINDS.get(str(message.get("kind"))))
+    return building.ROLES.get((speaker or str(message.get("type"))).lower(), "tool")
+
+
+def parts_of(message: Record) -> list[Any]:
+    content = message.get("content") or message.get("parts") or []
+    return content if isinstance(content, list) else [content]
+
+
+def kind_of(part: Record) -> str | None:
+    return label_of(part.get("type"), part.get("part_kind"))
+
+
+def is_result(part: object) -> bool:
+    record = record_of(part)
+    return (kind_of(record) or "").endswith(_RESULT_ENDINGS) or bool(_gemini_result(record))
+
+
+def result_in(part: Record) -> object:
+    return _gemini_result(part).get("response") or part.get("content")
+
+
+def _gemini_result(part: Record) -> Record:
+    return record_of(part.get("function_response") or part.get("functionResponse"))
 
 
 def as_turns(message: object) -> list[object]:
@@ -25,7 +70,7 @@ def as_turns(message: object) -> list[object]:
     record = _record(message)
     if "role" in record:
         return [message]
-    if record.get("kind") in ("request", "response") and "parts" in record:
+    if str(record.get("kind")) in _ROLES_OF_KINDS and "parts" in record:
         return list(_of_pydantic_ai(record))
     flat = api_messages.flattened(record)
     if not isinstance(role := flat.get("role"), str):
@@ -35,12 +80,8 @@ def as_turns(message: object) -> list[object]:
     return [flat | {"role": building.ROLES.get(role.lower(), role)}]
 
 
-def _record(value: Any) -> Record:
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-    if hasattr(value, "model_dump"):
-        value = value.model_dump()
-    return dict(value) if isinstance(value, Mapping) else {}
+def _record(value: object) -> Record:
+    return fields_of(value) or {}
 
 
 def _langchain_block(block: object) -> object:

@@ -1,21 +1,25 @@
-"""A framework's message is kept whole. This finds its words, and tells them from its machinery."""
+"""A message that is kept whole: as plain JSON, as one turn of its words, and with other words."""
 
-import dataclasses
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
 from episodestore.basics import arguments
-from episodestore.basics.conversations import Message, Role
+from episodestore.basics.conversations import Message
 from episodestore.errors import InvalidInputError
 from episodestore.readers import building
+from episodestore.readers.api_messages import flattened
+from episodestore.readers.framework_messages import (
+    SPOKEN,
+    fields_of,
+    is_result,
+    kind_of,
+    parts_of,
+    result_in,
+    role_of,
+)
 from episodestore.readers.values import Record, label_of, parse_json, record_of
-
-# The parts that hold what was said, by their `type`, or by pydantic-ai's `part_kind`.
-SPOKEN = {*building.TEXT_BLOCKS, "refusal", "user-prompt", "system-prompt", None}
-RESULT_ENDINGS = ("_output", "tool_result", "tool-return", "retry-prompt")
-PYDANTIC_AI_ROLES = {"request": "user", "response": "assistant"}
 
 
 def plain_list(messages: object) -> list[Record]:
@@ -37,8 +41,8 @@ def plain(message: object, where: str) -> Record:
 
 def to_turn(message: Record, at: datetime) -> Message:
     """What has no words of a speaker's, such as a call to a tool or reasoning, is a `tool` turn."""
-    fields = _fields(message)
-    role, parts = _role(fields), _parts(fields)
+    fields = flattened(message)
+    role, parts = role_of(fields), parts_of(fields)
     if role == "tool":
         said = []
         returned = _words_in(fields.get("output", fields.get("content")))
@@ -46,7 +50,9 @@ def to_turn(message: Record, at: datetime) -> Message:
         said = [text for part in parts for text in _said_in(part)] or _said_in(
             fields.get("refusal")
         )
-        returned = [word for part in parts if _is_result(part) for word in _returned_in(part)]
+        returned = [
+            text for part in parts if is_result(part) for text in _words_in(result_in(part))
+        ]
     pictures = tuple(building.pictures_in(parts))
     is_spoken = bool(said or pictures)
     return Message(
@@ -61,7 +67,7 @@ def to_turn(message: Record, at: datetime) -> Message:
 
 
 def answers_a_call(message: Record) -> bool:
-    return any(map(_is_result, _parts(_fields(message))))
+    return any(map(is_result, parts_of(flattened(message))))
 
 
 def with_text(message: Record, text: str) -> Record:
@@ -82,61 +88,22 @@ def with_text(message: Record, text: str) -> Record:
 
 
 def _dumped(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "model_dump"):
-        # OpenAI's and Anthropic's clients, which alone have `to_dict`, send only what was set.
-        return value.model_dump(mode="json", exclude_unset=hasattr(value, "to_dict"))
     if isinstance(value, datetime):
         return value.isoformat()
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    raise TypeError(f"it has a {type(value).__name__}")
-
-
-def _fields(message: Record) -> Record:
-    """LangChain's `messages_to_dict` wraps them."""
-    return (
-        message | record_of(message.get("data")) if message.keys() == {"type", "data"} else message
-    )
-
-
-def _role(fields: Record) -> Role:
-    speaker = label_of(fields.get("role"), PYDANTIC_AI_ROLES.get(str(fields.get("kind"))))
-    return building.ROLES.get((speaker or str(fields.get("type"))).lower(), "tool")
-
-
-def _parts(fields: Record) -> list[Any]:
-    content = fields.get("content") or fields.get("parts") or []
-    return content if isinstance(content, list) else [content]
-
-
-def _kind(part: Record) -> str | None:
-    return label_of(part.get("type"), part.get("part_kind"))
+    if (fields := fields_of(value, as_sent=True)) is None:
+        raise TypeError(f"it has a {type(value).__name__}")
+    return fields
 
 
 def _said_in(part: object) -> list[str]:
     if isinstance(part, str):
         return [part] if part.strip() else []
-    if not isinstance(part, dict) or _kind(part) not in SPOKEN or part.get("thought"):
+    if not isinstance(part, dict) or kind_of(part) not in SPOKEN or part.get("thought"):
         return []
     held = part.get("text") or part.get("content") or part.get("refusal")
     return [
         text for each in (held if isinstance(held, list) else [held]) for text in _said_in(each)
     ]
-
-
-def _is_result(part: object) -> bool:
-    fields = record_of(part)
-    return (_kind(fields) or "").endswith(RESULT_ENDINGS) or bool(_gemini_result(fields))
-
-
-def _gemini_result(part: Record) -> Record:
-    return record_of(part.get("function_response") or part.get("functionResponse"))
-
-
-def _returned_in(part: Record) -> list[str]:
-    return _words_in(_gemini_result(part).get("response") or part.get("content"))
 
 
 def _words_in(result: object) -> list[str]:
@@ -149,7 +116,7 @@ def _words_in(result: object) -> list[str]:
 
 def _values_in(value: object) -> Iterator[str]:
     if isinstance(value, dict):
-        kind = _kind(value) or ""
+        kind = kind_of(value) or ""
         if kind in building.TEXT_BLOCKS:
             yield from _said_in(value)
         elif not kind.endswith(("image", "image_url", "file", "audio", "screenshot", "document")):
