@@ -16,6 +16,7 @@ DISPLAY_NAMES = [
     "Meeting Room 2",
     "अनिल शर्मा",
     "🌻 Gus",
+    "[EU] Hal",
 ]
 
 
@@ -37,6 +38,8 @@ LAYOUTS = {
     "zoom chat in blocks": each("09:00:0{n} From  {0}  to  Everyone:\n\t{1}\n"),
     "zoom new chat": each("2025-03-14 09:00:0{n} From {0} to Zed (direct message):\n\t{1}\n\n"),
     "zoom german chat": each("09:00:0{n} Von {0} an Alle:\n\t{1}\n"),
+    "zoom japanese chat": each("09:00:0{n} 開始 {0} に 全員:\n\t{1}\n"),
+    "zoom chinese chat": each("09:00:0{n} 從 {0} 對 所有人:\n\t{1}\n"),
     "teams panel": each("{0}\n0 minutes {n} seconds0:0{n}\n{0} 0 minutes {n} seconds\n{1}\n\n"),
     "teams in spanish": each("{0}\n1 minuto {n} segundos1:0{n}\n{0} 1 minuto {n} segundos\n{1}\n"),
     "name above time": each("{0}\n0:0{n}\n{1}\n\n"),
@@ -58,6 +61,18 @@ def test_where_the_layout_marks_the_speaker_any_name_heard_once_is_one(tmp_path,
             continue  # there it could be a field, as "Meeting notes:" is
         turns = [("Ann Lee", "Hi."), ("Bo", "So: no."), (name, "Wait."), ("Ann Lee", "Fine.")]
         assert read(tmp_path, LAYOUTS[layout](turns)).said == turns
+
+
+@pytest.mark.parametrize("layout", ["zoom new chat", "zoom saved captions"])
+def test_a_dash_or_a_colon_in_the_first_names_does_not_hide_the_layout(tmp_path, layout):
+    turns = [("Ann - Acme", "So: yes."), ("Bo (team: ops)", "No."), ("Cy", "Wait.")]
+    turns += [("Team: Ops", "Here.")] if "captions" in layout else []
+    assert read(tmp_path, LAYOUTS[layout](turns)).said == turns
+
+
+def test_whispers_console_copied_from_a_web_page(tmp_path):
+    text = "[00:00.000 --> 00:02.400] We ship.\n[00:02.400\u00a0-->\u00a000:05.000]\u00a0Good.\n"
+    assert [message.content for message in read(tmp_path, text).messages] == ["We ship. Good."]
 
 
 def test_a_colon_in_speech_makes_no_speaker(tmp_path):

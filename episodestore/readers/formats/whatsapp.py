@@ -17,6 +17,7 @@ from episodestore.readers.growing_text import GrowingText
 from episodestore.readers.interface import Finding, ReadOptions
 from episodestore.readers.source import Source
 from episodestore.readers.speakers import cast_of
+from episodestore.readers.speech import zoom_chat
 from episodestore.readers.values import digest
 
 FORMAT = "whatsapp"
@@ -56,6 +57,8 @@ class _Chat:
 
 def recognises(source: Source) -> bool:
     lines = [line for line in _plain(source.head).split("\n") if line.strip()]
+    if any(map(zoom_chat.is_label, lines[:1])):  # a dash in a name may look like a stamp's end
+        return False
     has_stamp = any(stamp_of(0, line) for line in lines[:3])
     return has_stamp and any(_name(stamp) for line in lines if (stamp := stamp_of(0, line)))
 

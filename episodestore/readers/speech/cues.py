@@ -12,7 +12,7 @@ _CLOCK = r"(?:\d{1,4}:)?\d\d?:\d\d?[.,]\d{1,3}"
 _ARROW = re.compile(rf"\s*+({_CLOCK})\s*+-->\s*+{_CLOCK}(?!\d).*")
 _SBV = re.compile(r"\s*+(\d{1,3}:\d\d:\d\d\.\d{3}),\d{1,3}:\d\d:\d\d\.\d{3}\s*")
 _MOMENT = rf"(?:{_CLOCK}|\d{{1,6}}\.\d{{1,3}}(?=s))"
-_PRINTED = re.compile(rf"(?:Transcript: )?\[({_MOMENT})s? --?> {_MOMENT}s?\](.*)")
+_PRINTED = re.compile(rf"(?:Transcript: )?\[({_MOMENT})s?\s--?>\s{_MOMENT}s?\](.*)")
 _LOGGED = re.compile(r"Detect(ing|ed) language|([a-z]++_\w++|main):|.*Warning: |\s+warn")
 _NOT_A_CUE = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 

@@ -10,10 +10,11 @@ from episodestore.readers.speech.utterances import Transcript, Utterance, joined
 
 _TIME = r"(?P<time>\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:[.,]\d{1,3})?)(?: ?(?P<half>[AaPp][Mm]))?"
 _IN_NAME = r"(?>\([^():]{1,30}: [^()]{1,30}\)|[^:*\t])"
-_NAME = rf"\**+(?P<name>[^\s:*\[\]]{_IN_NAME}{{0,{speakers.LONGEST_LABEL}}}?)\**+"
+_TAG = r"(?:\[[^\[\]:]{1,30}\] ?)?"  # as in "[Host] Ann"
+_NAME = rf"\**+(?P<name>{_TAG}[^\s:*\[\]]{_IN_NAME}{{0,{speakers.LONGEST_LABEL}}}?)\**+"
 _TEXT = r":\**+(?:\s++(?P<text>.*))?"
 # Zoom's saved captions give the time of day.
-_ZOOM = re.compile(rf"\[{_NAME}\] {_TIME}")
+_ZOOM = re.compile(rf"\[(?P<name>\S.{{0,{speakers.LONGEST_LABEL}}})\] {_TIME}")
 _LAYOUTS = [
     # [01:02] Ann: text
     re.compile(rf"\**+[\[(]?{_TIME}[\])]?\**+\s++(?:[-–] )?\**+{speakers.LABEL}\**+{_TEXT}"),

@@ -8,13 +8,13 @@ from episodestore.readers.speech.utterances import Transcript, Utterance
 
 _TIME = r"(?:(?P<day>\d{4}-\d\d-\d\d) )?(?P<time>\d\d?:[0-5]\d:[0-5]\d)"
 _RECORDED = re.compile(rf"{_TIME}\t(?P<who>[^\t]{{1,250}}):(?:\t(?P<text>.*))?")
-_FROM = r"(?:From|Von|De|Da|Van|Från|Od|От)"
+_FROM = r"(?:From|Von|De|Da|Van|Från|Od|От|開始|从|從|发件人)"
 # The words follow " : " in older versions, and are on the next lines in newer ones.
 _SAVED = re.compile(
     rf"{_TIME}\s++{_FROM} ++(?P<who>.{{1,250}}?(?= :\s)|(?:\([^()]{{0,80}}\)|[^:]){{1,250}}+)"
     r" ?:(?:\s+(?P<text>.*))?"
 )
-_TO = r"(?:[Tt]o|[Aa]n|[Pp]ara|[AaÀà]|[Aa]an|[Nn]aar|[Tt]ill|[Dd]o|[Кк]ому)"
+_TO = r"(?:[Tt]o|[Aa]n|[Pp]ara|[AaÀà]|[Aa]an|[Nn]aar|[Tt]ill|[Dd]o|[Кк]ому|に|对|對|收件人)"
 _SET_OFF_RECIPIENT = re.compile(rf"(.+?)  {_TO}  .+")
 _RECIPIENT = re.compile(rf"(.+) {_TO} (.+)")
 _AUDIENCE = re.compile(r"(?i)everyone|.*(panelists|attendees|\(priv\w+\)|\(direct message\))")
@@ -28,6 +28,10 @@ _REPLY = re.compile(
     rf"{_QUOTE}:?(\n|\Z)"
 )
 _HALF_A_DAY = timedelta(hours=12)
+
+
+def is_label(line: str) -> bool:
+    return any(layout.fullmatch(line.strip()) for layout in (_RECORDED, _SAVED))
 
 
 def parse(lines: list[str]) -> Transcript | None:
