@@ -75,10 +75,27 @@ PASSWORD_FRAMES = [
     "*Password:* {}", "Password (staging): {}", "the password for the db is {}", "pwd: {}",
     "dbPass = '{}'", "password: SecretStr = SecretStr('{}')",
     "machine a.test login ann password {}",
+    "my password's {}", "I changed the password to {} yesterday", "the password was {}",
+    "password is now {}", "wifi password - {}", "log in with the password {}", "Password\t{}",
+    "password -> {}", "pw: {}", "user: ann pass: {}", "passcode: {}", 'psk="{}"',
+    "Passwort: {}", "Mot de passe : {}", "Contraseña: {}", "密码\uff1a{}", "Пароль: {}",
+    "mongosh -u ann -p {}", "sqlcmd -S db -U sa -P '{}'", "az login -u ann -p {}",
+    "echo '{}' | sudo -S apt update", "echo {} | docker login -u ann --password-stdin",
+    "echo 'ann:{}' | chpasswd", "openssl pkcs12 -passin pass:{}", "keytool -storepass {}",
+    "ConvertTo-SecureString '{}' -AsPlainText", "htpasswd -b .htpasswd ann {}", "unzip -P {} a.zip",
+    "mariadb -u root -p{}", "requirepass {}", "create user ann identified by '{}';",
+    "get(url, auth=('ann', '{}'))", "server.login('ann@a.test', '{}')", 'ds.setPassword("{}");',
+    "page.fill('#password', '{}')", "${{DB_PASSWORD:-{}}}", "process.env.DB_PASSWORD || '{}'",
+    "setx DB_PASSWORD {}", "PASSWORD_BILLING={}", "credentials: ann / {}",
+    '<input type="password" value="{}">',
 ]  # fmt: skip
 KEY_FRAMES = [
     "**API key:** `{}`", 'api_key = b"{}"', "api_key = r'{}'", 'api_key = """{}"""',
     "API_KEY=\u201c{}\u201d", "token: \u2018{}\u2019", '<add key="ApiKey" value="{}" />',
+    "here's my api key {}", "the API key I use is {}", "Your access token was {}",
+    "Here is the token:\n```\n{}\n```", "Cookie: theme=dark; sessionid={}", "Authorization: {}",
+    "aws configure set aws_secret_access_key {}", "https://{}@git.test/a.git", "API_KEY_OPENAI={}",
+    "client.setApiKey('{}')", '{{"api_keys": ["{}"]}}', "/a.png?X-Amz-Signature={}&b",
 ]  # fmt: skip
 
 
@@ -208,6 +225,15 @@ HARMLESS = [
     "See http://localhost:3000,mail:bob@corp.test",
     "http://localhost:3000/users/ann@a.test, http://h:$PORT/a@b and file://C:/ann@work",
     "curl localhost; docker run -u 1000:1000 -p 80:80 app; mysql -u root -p shop",
+    "Your password is 8+characters minimum. The password is Windows10-specific.",
+    "Invalid password: ORA-01017; password: ERR_1045_ACCESS_DENIED; the password is UTF-16LE",
+    f"token: 0x{drawn(40, HEX)}, key: Ctrl+Shift+F12+Alt, DB_PASSWORD=required",
+    "I moved the password to 1Password, then the password to .env.local2",
+    "Send the password to ann99@corp.test. The password was reset 2024-03-14.",
+    "The password policy2024 says: password -> bcrypt12",
+    f"the token {drawn(40, HEX)} and KMS_KEY_ID={drawn(24)}",
+    "https://ann.smith2024@git.test/a; mongosh -u ann -p --host db2; login('ann', password2)",
+    "The thief was identified by 'Sherlock' at last",
     "Card 4111 1111 1111 1111, IBAN DE89 3704 0044 0532 0130 00",  # unless asked for
     f"It starts with {edge('BEGIN')} and ends with {edge('END')}.",
 ]
@@ -288,6 +314,7 @@ def test_redacting_twice_changes_nothing() -> None:
      edge("BEGIN"), edge("END"), KEY_LINES[0] + "\n", " ", "A.", "Private-Lines: 1 ",
      "password=a(", "password=(", "password:\n", "a_", "a.", "a-", "curl ", "mysql -",
      "name: a value: ", "\x1b[1m", "**a", "| key ", "4111 ", "DE89 ",
+     "key 1", "pass: a1", "echo ", "zip -", "Cookie: sid=", "login('",
      "1", "password='", "[1meyJaaaaaaaaa"],
     ids=lambda unit: unit[:12],
 )  # fmt: skip

@@ -14,7 +14,7 @@ VALUE_AHEAD = rf"[ \t]{{0,16}}+(?:(?<= )\*(?=\w{{8,256}}+\*))?{QUOTE}?+(?=[^\n]{
 SEPARATORS = tuple(
     re.compile(separator + VALUE_AHEAD)
     for separator in (
-        r"[:=][=>]?(?:[*_]{1,2} )?",
+        r"[:=](?:[=>]|(?<=:)-)?(?:[*_]{1,2} )?",
         r" is:? ",
         r"--(?P<name>[a-z][a-z-]{2,30}+) (?!-)",
         r"ENV (?P<name>\w{3,64}+) ",
@@ -63,11 +63,14 @@ VARIABLE = re.compile(
 DESCRIPTION = re.compile(
     r"(?i)(?:[\w-]+-)?(?:base|sha|md|aes|rsa|utf|argon|pbkdf|rot|oauth)-?\d{1,4}(?:id?|d|url)?"
     r"(?:[_/-][a-z]+\d{0,3})*"
-    r"|[\w+-]+-(?:[a-z]{3,}(?:ed|ible|iant|tive)|bits?|bytes?|char\w*|digits?|letters?|long|only)"
+    r"|[\w+./-]+-(?:[a-z]{3,}(?:ed|[ai]ble|iant|tive|ific)|bits?|bytes?|long|only)"
+    r"|[\d+-]+(?:char|digit|letter|symbol)[a-z]*|(?:min|max)(?:imum)?[_-]?\d{1,2}|utf-?\d\d[lb]e|\d+x\d+"
+    r"|(?-i:(?:CVE|ORA|RFC|ISO|SQLSTATE|ERR|ERROR|ER)[_-][A-Z\d_-]+)"  # an error or a standard
     r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|[a-z_]*(?:password|passwd|pwd)_?\d?"
     r"|(?:[a-z]+\|)+[a-z]+:\d.*|/?\^.*\$/?"  # rules for one
 )
 COMPOUND = re.compile(r"[A-Za-z0-9]+(?:[_.-][A-Za-z0-9]+)+")
+NO_KEY = re.compile(r"0x[0-9a-fA-F]{40}|(?i:ctrl|cmd|alt|shift)\+.*")  # an address, a shortcut
 KEY_MATERIAL = re.compile(r"[\w+/.~%-]{16,}={0,2}", re.ASCII)
 HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -168,4 +171,4 @@ def _is_key(value: str, promise: Promise) -> bool:
     if UUID.fullmatch(value) or HASH.fullmatch(value):  # some vendors' keys look just so
         return promise is not Promise.PLAIN_KEY and len(set(value)) > 6
     is_material = len(value) >= 16 if promise is Promise.SECRET else KEY_MATERIAL.fullmatch(value)
-    return bool(is_material) and looks_random(value)
+    return bool(is_material) and looks_random(value) and not NO_KEY.fullmatch(value)

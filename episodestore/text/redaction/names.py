@@ -21,14 +21,23 @@ TYPE = (
     r"(?: ?\| ?(?:none|null|undefined))?| (?:as )?string|\[\d{0,3}\])"
 )
 # As in "the password for the db" and "Password (staging)".
-PURPOSE = r"(?: for (?:the |my |our )?[\w.@-]{1,24}| \([\w -]{1,24}\))"
-HINTS = ("pass", "pwd", "key", "token", "secret", "credential", "auth", "sig=")
+PURPOSE = r"(?: for (?:the |my |our )?[\w.@-]{1,24}| \([\w -]{1,24}\)| (?:i|we) used?)"
+IN_OTHER_LANGUAGES = (
+    *("passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "senha", "hasło"),
+    *("lösenord", "пароль", "密码", "密碼", "パスワード", "비밀번호"),
+)
+PASSWORD = "|".join((r"(?<!1)pass(?:word|wd|phrase|code)", *IN_OTHER_LANGUAGES))
+HINTS = (
+    *("pass", "pw", "psk", "key", "token", "secret", "credential", "auth", "sig=", "signature="),
+    *IN_OTHER_LANGUAGES,
+)
 HINT = re.compile("|".join(hint.rstrip("=") for hint in HINTS))
 NAME = re.compile(
-    r"(?:(?P<password>(?<!1)pass(?:word|wd|phrase)|[_;-]pwd)"
-    r"|(?P<pass>_?pass|(?<![a-z$])pwd)"
-    r"|key(?:_base)?|token|secret|credentials?|(?<![a-z])auth|(?<=[?&])sig)"
-    rf"""(?:[_-]?(?:\d{{1,2}}|prod|dev|test|live|value))?{PURPOSE}?"""
+    rf"(?:(?P<password>{PASSWORD}|[_;-]pwd)"
+    r"|(?P<pass>_?pass|(?<![a-z$])(?:pwd?|psk))"
+    r"|key(?:_base|-data)?|token|secret|credentials?|(?<![a-z])auth(?:orization)?"
+    r"|(?<=[?&])(?:sig|(?:x-\w{3,4}-)?signature))"
+    rf"""(?:[_-]?(?:\d{{1,2}}|prod|dev|test|live|staging|admin|value))?{PURPOSE}?"""
     rf"""[\\"'`\]*_]{{0,3}}{TYPE}?[ \t]{{0,16}}\Z"""
 )
 # Keys and tokens that open nothing.
@@ -39,7 +48,7 @@ HARMLESS = re.compile(
 )
 ACCOUNT = re.compile(
     r"(?:db|database|sql|pg|postgres|mongo|redis|mq|smtp|imap|mail|ftp|ssh|ldap|vpn|wifi|proxy"
-    r"|user|admin|root|auth|login|account|app|api|default|key|store|cert|sudo|become)\Z"
+    r"|user|admin|root|auth|login|account|app|api|default|key|store|cert|sudo|become|require)\Z"
 )
 OTHER_PASS = re.compile(
     r"(?<![a-z])(?:first|second|third|last|final|next|single|multi|one|two|forward|backward|render"

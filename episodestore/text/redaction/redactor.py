@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from episodestore.errors import InvalidInputError
-from episodestore.text.redaction import assignments, credentials, payment, private_keys, vendors
+from episodestore.text.redaction import (
+    assignments,
+    credentials,
+    mentions,
+    payment,
+    private_keys,
+    vendors,
+)
 from episodestore.text.redaction.decoration import PlainView
 from episodestore.text.redaction.secret import Secret
 
@@ -20,6 +27,7 @@ FINDERS: tuple[Finder, ...] = (
     credentials.find_in_headers,
     credentials.find_in_commands,
     assignments.find_values,
+    mentions.find_beside_names,
 )
 MARKER = re.compile(r"\[redacted: [a-z ]{1,30}\]")
 # A marker can uncover a secret that was glued to it, so a changed text is read again.

@@ -15,7 +15,8 @@ REFERENCE = re.compile(
     r"|[\w./-]+\.(?:json|pem|key|txt|p12|ya?ml|env)"
 )
 STAND_IN_PASSWORD = re.compile(
-    r"(?:my|the|db|user|new|old)?[_-]?(?:password|passwd|pass|pwd|pw|token)|x+|\*+", re.IGNORECASE
+    r"(?:my|the|db|user|new|old)?[_-]?(?:password|passwd|pass|pwd|pw|token)|x+|\*+|required|optional",
+    re.IGNORECASE,
 )
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
