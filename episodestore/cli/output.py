@@ -1,7 +1,6 @@
 """Data goes to stdout and all else to stderr. Users' text never gets to steer the terminal."""
 
 import logging
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -66,6 +65,10 @@ def agrees(question: str) -> bool:
 
 def write_file(path: Path, pieces: Iterable[str], store: Path) -> None:
     """Write the whole file or leave it as it was. Like the store, it is its owner's alone."""
+    import shutil
+    import tempfile
+
+    from episodestore.basics.partial_files import partial_beside
     from episodestore.ingest.sources import is_store_file
 
     if is_store_file(path, store):
@@ -75,16 +78,18 @@ def write_file(path: Path, pieces: Iterable[str], store: Path) -> None:
             device.writelines(piece.encode() for piece in pieces)
         return
     path = path.resolve()
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.touch(0o600)
-        with partial.open("wb") as file:
-            file.writelines(piece.encode() for piece in pieces)
-        partial.replace(path)
+        # A file with no name goes with its process, so a kill can only catch the quick copy.
+        with tempfile.TemporaryFile(dir=path.parent) as unnamed:
+            unnamed.writelines(piece.encode() for piece in pieces)
+            unnamed.seek(0)
+            with partial_beside(path) as partial:
+                partial.touch(0o600)
+                with partial.open("wb") as file:
+                    shutil.copyfileobj(unnamed, file)
+                partial.replace(path)
     except OSError as error:
         raise InvalidInputError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class StderrHandler(logging.Handler):
