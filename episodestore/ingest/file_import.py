@@ -131,7 +131,7 @@ class FileImport:
             raise PassedOver(reason)
         options = read_options(settings, source.root, in_short_steps=self._in_short_steps)
         options = replace(options, is_local=source.is_local)
-        saved = None if self._was_edited_in_place(status) else self._state.bookmark
+        saved = self._state.bookmark
         bookmark = (
             Bookmark(saved["reader"]) if saved and saved["settings"] == self._settings else None
         )
@@ -163,13 +163,6 @@ class FileImport:
             self._commit(batch, "pending")  # what could be read is kept
             raise
         self._commit(batch, "done", signature=signature)
-
-    def _was_edited_in_place(self, status: os.stat_result) -> bool:
-        """Written to, but as long as before. A bookmark checks only the ends of what it covers."""
-        if not self._state.bookmark or "offset" not in self._state.bookmark["reader"]:
-            return False
-        size, modified, *_ = (self._state.signature or "? ?").split()
-        return size == str(status.st_size) and modified != str(status.st_mtime_ns)
 
     def _prepared(self, conversation: Conversation, undated: datetime) -> Conversation | Notice:
         tell = partial(self._take_note, "note")

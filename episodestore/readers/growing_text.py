@@ -1,6 +1,5 @@
 """Reading a long text file from the last turn that was seen, when more has been appended."""
 
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
@@ -64,17 +63,10 @@ class GrowingText:
         sizes = map(len, self._data.splitlines(keepends=True))
         self._offsets += accumulate(sizes, initial=self._start)
 
-    def was_only_appended_to(self) -> bool:
-        """A person may mend a word anywhere in a text, so all of it is checked."""
-        checksum = 0
-        with self._source.open() as stream:
-            for position in range(0, self._start, limits.MB):
-                checksum = zlib.crc32(stream.read(min(limits.MB, self._start - position)), checksum)
-        # Bytes that are not UTF-8 call for the encoding to be detected again.
-        is_utf_8 = decoding.decode(self._data).count("\ufffd") == self._data.count(
-            "\ufffd".encode()
-        )
-        return bool(self._data) and is_utf_8 and checksum == self.state.get("checksum")
+    def goes_on_in_utf_8(self) -> bool:
+        """Other bytes call for the encoding to be detected again."""
+        unreadable = decoding.decode(self._data).count("\ufffd")
+        return bool(self._data) and unreadable == self._data.count("\ufffd".encode())
 
     def parts(
         self, whole: Conversation, settled: int, line: int, examples: Iterable[int], **state: object
@@ -88,11 +80,7 @@ class GrowingText:
         if not (is_long or (self._start and settled)) or len(shown) > _MOST_EXAMPLES:
             yield whole
             return
-        passed = self._data[: offset - self._start]
-        saved: Record = {
-            "examples": [self._offsets[number] for number in shown],
-            "checksum": zlib.crc32(passed, self.state.get("checksum", 0)),
-        }
+        saved: Record = {"examples": [self._offsets[number] for number in shown]}
         yield replace(whole, messages=whole.messages[:settled])
         yield from Lines(self._source, bookmark_name(self._format)).bookmark(offset, saved | state)
         if rest := whole.messages[settled:]:

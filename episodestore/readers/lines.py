@@ -1,6 +1,7 @@
 """Reading a JSONL file from where it was left."""
 
 import hashlib
+import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -24,7 +25,19 @@ def is_valid(source: Source) -> bool:
     if type(offset) is not int or not 0 < offset <= limits.FILE_BYTES:
         return False
     with source.open() as stream:
-        return saved.get("check") == _fingerprint(stream, offset, source)
+        if saved.get("check") != _fingerprint(stream, offset, source):
+            return False
+        # A caller with a deadline leaves the middle to the next reading that has none.
+        if source.options.chunk_bytes or "checksum" not in saved:
+            return True
+        return bool(saved["checksum"] == _checksum(stream, 0, offset, 0))
+
+
+def _checksum(stream: IO[bytes], start: int, end: int, so_far: int) -> int:
+    stream.seek(start)
+    for position in range(start, end, limits.MB):
+        so_far = zlib.crc32(stream.read(min(limits.MB, end - position)), so_far)
+    return so_far
 
 
 def _fingerprint(stream: IO[bytes], offset: int, source: Source) -> str:
@@ -49,6 +62,8 @@ class Lines:
             source.is_live and source.encoding == decoding.UTF_8 and not ends_lines_in_cr
         )
         self._bad = 0
+        # An offset, and the checksum of all before it. The first release kept none.
+        self._summed = (saved["offset"], saved["checksum"]) if "checksum" in saved else (0, 0)
         self.state: Record = dict(record_of(saved.get("reader")))
         # The end of the last whole line before the value in hand, or at the end, in the file.
         self.offset: int = saved.get("offset", 0)
@@ -88,9 +103,11 @@ class Lines:
             return []
         with self._source.open() as stream:
             check = _fingerprint(stream, offset, self._source)
-        return [
-            Bookmark({"format": self._format, "offset": offset, "check": check, "reader": state})
-        ]
+            start, so_far = self._summed
+            checksum = _checksum(stream, start, offset, so_far)
+        self._summed = offset, checksum
+        place = {"offset": offset, "check": check, "checksum": checksum}
+        return [Bookmark({"format": self._format, **place, "reader": state})]
 
     def notices(self) -> list[Notice]:
         return damaged_lines(self._bad)

@@ -30,7 +30,7 @@ def recognises(source: Source) -> bool:
 def resumes(source: Source) -> bool:
     text = GrowingText(source, FORMAT)
     closes_fence = text.state.get("open_fence") and any(map(opens_fence, text.lines[text.first :]))
-    return text.was_only_appended_to() and not closes_fence and bool(_appended(text))
+    return text.goes_on_in_utf_8() and not closes_fence and bool(_appended(text))
 
 
 def read(source: Source) -> Iterator[Finding]:

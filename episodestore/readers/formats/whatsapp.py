@@ -71,7 +71,7 @@ def resumes(source: Source) -> bool:
         return False
     text, stamps, minutes = chat.text, chat.stamps, list(map(_minute, chat.times))
     return (
-        text.was_only_appended_to()
+        text.goes_on_in_utf_8()
         and [stamp.line for stamp in stamps[:1]] == [text.first]
         and len({stamp.style for stamp in stamps}) == 1
         and all(one and other and one <= other for one, other in pairwise(minutes))
