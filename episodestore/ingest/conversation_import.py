@@ -10,7 +10,7 @@ from episodestore.basics.arguments import encodable
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
 from episodestore.ingest import appending, kinds, restoring
-from episodestore.ingest.identity import copies, ids, matching, recutting
+from episodestore.ingest.identity import copies, forks, ids, matching, recutting
 from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.sources import OfferedFile
 from episodestore.ingest.tally import Tally
@@ -93,6 +93,8 @@ class ConversationImport:
         if conversation.may_copy_history:
             messages = [each for each in messages if not self._is_copy(db, each)]
         changes = thread.alignment.compare(db, thread.session_key, messages)
+        if not self._source.may_revive:
+            forks.withhold_forgotten(db, self._user_key, thread.session_key, changes)
         self._tally.doubt(self._source.name, changes.doubts)
         copied = copies.of_forgotten(db, self._user_key, changes.new)
         are_forgotten = [is_copy or n in changes.withheld for n, is_copy in enumerate(copied)]

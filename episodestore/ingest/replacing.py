@@ -1,7 +1,7 @@
 """Correct a bad import: take out what some files brought, so that they can be read afresh."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from episodestore.core import Core
 from episodestore.errors import UnreadableError
@@ -45,7 +45,10 @@ def sessions_to_replace(core: Core, user_id: str, sources: Sequence[OfferedFile]
     return known + [Replaced(None, None, None, 0, each) for each in copies]
 
 
-def remove(core: Core, replaced: Sequence[Replaced], sources: Sequence[OfferedFile]) -> None:
+def remove(
+    core: Core, replaced: Sequence[Replaced], sources: Sequence[OfferedFile]
+) -> list[OfferedFile]:
+    """Returns the files as they are now to be read."""
     with core.database.writing() as db:
         for session in replaced:
             if session.key:
@@ -56,3 +59,4 @@ def remove(core: Core, replaced: Sequence[Replaced], sources: Sequence[OfferedFi
             files.mark_unread(db, users.key_of(db, user_id))  # others may have fed these sessions
         for source in sources:
             files.delete(db, users.key_of(db, source.user_id), source.name)
+    return [replace(source, may_revive=True) for source in sources]

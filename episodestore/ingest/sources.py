@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import ClassVar
@@ -28,6 +28,8 @@ class OfferedFile:
     project: str | None = None
     # The folder that it was found in. No link may lead out of it, or to another user's part.
     root: Path | None = None
+    # Whether it is to bring back the turns that it shares with a forgotten conversation.
+    may_revive: bool = field(default=False, kw_only=True)
     # Whether the folders that it mentions are this machine's, and may be looked at.
     is_local: ClassVar[bool] = True
 

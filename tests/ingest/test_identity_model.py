@@ -165,11 +165,20 @@ class World:
         self.read(replace(source, name=self.fresh_name()), source.messages[:-2])
 
     def fork(self, source):
-        """Only where messages have ids of their own are the shared turns kept once."""
+        """Where messages have no ids it is kept whole, less what was forgotten of its start."""
         if self.format.startswith("agent"):
-            name = self.fresh_name()
-            self.sources.append(Source(name, name, source.messages + self.talk(3)))
-            self.read(self.sources[-1])
+            messages = source.messages + self.talk(3)
+        else:
+            gone = {(m.at, m.text) for m, _ in map(self.seen.get, self.forgotten)}
+            copies = [replace(said, serial=next(self.serials)) for said in source.messages[:6]]
+            repeated = {said.serial for said in copies if (said.at, said.text) in gone}
+            own = [said for said in source.messages[:6] if said.serial in self.forgotten]
+            if len(repeated) != len(own) and not self.is_dated:
+                return  # it may share too little with that third conversation to tell
+            self.forgotten |= repeated
+            messages = copies + self.talk(10)
+        self.sources.append(Source(name := self.fresh_name(), name, messages))
+        self.read(self.sources[-1])
 
     def export_and_import(self, _):
         format = self.chance.choice(["json", "jsonl", "csv"])
@@ -179,8 +188,9 @@ class World:
 
     def forget(self, source):
         serials = {serial for serial, (_, owner) in self.seen.items() if owner == source.session}
+        holders = Counter(said.text[:-1] for said, _ in self.seen.values())
         texts = [self.seen[serial][0].text for serial in serials - self.forgotten]
-        if own := [text for text in texts if text.startswith("n")]:
+        if own := [text for text in texts if text.startswith("n") and holders[text[:-1]] == 1]:
             (row,) = self.store.sql("SELECT session_id FROM turns WHERE content = ?", own[:1])
             self.store.forget(user_id="default", session_id=row["session_id"])
             self.forgotten |= serials

@@ -136,6 +136,74 @@ def test_an_undated_fork_is_kept_whole_and_noted(store, tmp_path):
     assert "kept whole as another: 1" in notes(report)
 
 
+OWN = [f"only the fork says {n}" for n in range(12)]
+LONG_REPLY = " ".join(TRAVEL * 2)
+
+
+@pytest.mark.parametrize("shared", [BAKING, [BAKING[0], LONG_REPLY]])
+@pytest.mark.parametrize("id", [None, "3f2b8c1e-7a4d-4e9b-b6c5-91d0a2e8f734"])
+@pytest.mark.parametrize("parting", [[], ["ok"]])
+def test_a_fork_brings_no_forgotten_turn_back(store, tmp_path, shared, id, parting):
+    put(store, tmp_path / "a.json", chat(*shared, *TRAVEL, "ok", *map(str.upper, OWN)))
+    forget_all(store)
+    fork = {"id": id, "title": shared[0], "messages": chat(*shared, *parting, *OWN)}
+    report = put(store, tmp_path / "b.json", fork)
+    assert texts(store) == [*parting, *OWN]
+    assert f"a forgotten conversation: {len(shared)}" in notes(report)
+    assert store.get_sessions()[0].title != shared[0]
+
+
+@pytest.mark.parametrize("length", [8, 1200])
+def test_a_fork_leaves_out_a_turn_forgotten_from_the_middle(store, tmp_path, length):
+    shared = [f"line {n} on kelp" for n in range(length)]
+    put(store, tmp_path / "a.jsonl", jsonl(chat(*shared, *TRAVEL)))
+    store.remove_turns("a", store.get_turns("a")[length - 3 : length - 2])
+    put(store, tmp_path / "b.jsonl", jsonl(chat(*shared, *OWN)))
+    assert shared[-3] not in texts(store)
+    assert texts(store).count(OWN[0]) == 1
+
+
+def test_a_chat_that_only_opens_like_a_forgotten_one_is_kept_and_noted(store, tmp_path):
+    template = "Translate the text that I send next into French, and keep its tone."
+    put(store, tmp_path / "a.json", chat(template, "Go ahead.", *BAKING))
+    forget_all(store)
+    report = put(store, tmp_path / "b.json", chat(template, "Go ahead.", *TRAVEL))
+    assert texts(store) == [template, "Go ahead.", *TRAVEL]
+    assert "opened with the same words: 1" in notes(report)
+
+
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_replacing_brings_back_either_of_two_forgotten_forks(store, cli, tmp_path, name):
+    said = {"a": [*BAKING, *map(str.upper, OWN)], "b": [*BAKING, *OWN]}
+    for number, (each, words) in enumerate(said.items()):
+        (tmp_path / f"{each}.json").write_text(json.dumps(chat(*words)))
+        os.utime(tmp_path / f"{each}.json", (1.7e9 + 60 * number,) * 2)
+        store.ingest(tmp_path / f"{each}.json")
+    forget_all(store)
+    cli("ingest", "--replace", "--yes", tmp_path / f"{name}.json")
+    assert texts(store) == said[name]
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.txt"])
+@pytest.mark.parametrize("growth", [0, 3])
+def test_an_edit_of_the_same_length_is_found_anywhere(store, tmp_path, name, growth):
+    line = {
+        "log.csv": "A,user,{}\n",
+        "log.jsonl": '{{"session_id": "A", "role": "user", "content": "{}"}}\n',
+        "log.txt": "User: {}\nAssistant: ok\n",
+    }[name]
+
+    def text(length):
+        lines = (line.format(f"line {n} on kelp{' again' * 20}") for n in range(length))
+        return "session_id,role,content\n" * (name == "log.csv") + "".join(lines)
+
+    for length in (590, 600):
+        put(store, tmp_path / name, text(length).replace(" 300 on kelp", " 300 on klep"))
+    put(store, tmp_path / name, text(600 + growth))
+    held = [each for each in texts(store) if each != "ok"]
+    assert len(held) == len(set(held)) == 601 + growth
+
+
 def test_appended_rows_go_to_the_sessions_that_they_name(store, tmp_path):
     rows = chat("one", "two", "three")
     for session in ("A", "B", "A", None, "B"):

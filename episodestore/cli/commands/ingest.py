@@ -63,7 +63,7 @@ def ingest(
         ]
         if replace:
             fail_on_errors(tally.report())
-            _remove_earlier_import(core, user_id, sources, ask=not (yes or dry_run))
+            sources = _remove_earlier_import(core, user_id, sources, ask=not (yes or dry_run))
         _read(core, sources, tally)
     if dry_run:
         tell("This was a dry run: nothing was written.")
@@ -102,7 +102,7 @@ def _read(core: Core, sources: Sequence[OfferedFile], tally: Tally) -> None:
 
 def _remove_earlier_import(
     core: Core, user_id: str, sources: Sequence[OfferedFile], ask: bool
-) -> None:
+) -> list[OfferedFile]:
     sessions = replacing.sessions_to_replace(core, user_id, sources)
     if sessions:
         tell("These go, with any turn that the files no longer hold:")
@@ -111,4 +111,4 @@ def _remove_earlier_import(
         tell(f"  {one_line(name, 100)} ({counted(session.turns, 'turn')})")
     if sessions and ask and not agrees(f"Replace {counted(len(sessions), 'session')}?"):
         raise EpisodeStoreError("nothing was replaced; answer y, or pass --yes")
-    replacing.remove(core, sessions, sources)
+    return replacing.remove(core, sessions, sources)

@@ -1,24 +1,20 @@
 """Which stored session, if any, is this conversation?"""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, count, islice
+from itertools import accumulate, islice
 
 import apsw
 
 from episodestore.basics.conversations import Conversation, Message
-from episodestore.ingest.identity import ids, likeness
+from episodestore.ingest.identity import ids, likeness, nearby
+from episodestore.ingest.identity.nearby import CANDIDATES, CLEAR_RUN
 from episodestore.ingest.identity.pairing import Pairing, pair_gaps, pair_twins
-from episodestore.ingest.identity.rereading import forms_of
 from episodestore.ingest.identity.sequence import KnownSequence
 from episodestore.storage import clues, known_turns, sessions
 from episodestore.storage.digests import digest
 from episodestore.storage.sources import readings
-
-CANDIDATES = 3  # from each kind of clue, so that the cost stays the same among thousands
-CLEAR_RUN = 4  # so many undated turns in common are no coincidence
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,6 @@ class Overlap:
     exact: int  # of the shared ones
     proven: int  # by an id, or by a real time that no other has
     forgotten: int
-    forgotten_opening: int  # how many of the first messages are forgotten turns
     edited: int  # messages that differ before or between shared ones
     parted: int  # pairs that differ after all the shared ones
     begin_together: bool
@@ -39,14 +34,13 @@ class Overlap:
 
     @property
     def is_same_conversation(self) -> bool:
-        differing = self.edited + self.parted
-        if not differing and self.begin_together:
+        if not (self.edited or self.parted) and self.begin_together:
             return self.is_own or self.exact > 0
         mostly_agree = self.shared > self.edited + 2 * self.parted
         if self.is_own:
             return self.proven > self.parted or (mostly_agree and self.shared + self.proven > 1)
-        if self.proven > 1 or self.forgotten > 1:
-            return mostly_agree or self.forgotten_opening >= max(CLEAR_RUN, differing)
+        if self.proven > 1 or (self.forgotten > 1 and self.parted <= 1):
+            return mostly_agree
         return not self.parted and self.shared >= CLEAR_RUN * max(1, self.edited)
 
 
@@ -89,7 +83,9 @@ class Finder:
                 same, key=lambda o: (o.shared - o.parted, o.exact, o.is_own, -o.surplus, -o.key)
             )
             return best.key, False
-        return None, any(o.exact >= (2 if o.is_own else CLEAR_RUN) for o in overlaps)
+        return None, any(
+            o.exact >= (2 if o.is_own or o.proven > 1 else CLEAR_RUN) for o in overlaps
+        )
 
     def is_own(self, db: apsw.Connection, key: int, conversation: Conversation) -> bool:
         """Whether the session has the conversation's id, or came from its path."""
@@ -108,25 +104,15 @@ class Finder:
         is_taken: Callable[[int], bool],
     ) -> dict[int, int]:
         """A few sessions, each with a position near which the conversation would lie in it."""
-        votes: Counter[int] = Counter()
-        nearest: dict[int, tuple[int, int]] = {}
-        forms = {form.content: form for message in messages for form in forms_of(message)}
-        for message in forms.values():
-            places = clues.places_of(db, self.user_key, message)
-            for key, position in dict(reversed(places)).items():
-                votes[key] += 1 if len(places) >= clues.CROWD else clues.CROWD
-                nearest[key] = min(
-                    nearest.get(key, (len(places), position)), (len(places), position)
-                )
+        sharing = nearby.sessions_sharing(db, self.user_key, messages)
         keys = [*named, *readings.newest(db, self.path, CANDIDATES)]
         keys += filter(None, [sessions.newest_from(db, self.user_key, self.source)])
         keys += clues.following(db, self.user_key, self.previous) if self.previous else []
         keys += clues.with_trails(db, trails_of(self.user_key, messages))[-CANDIDATES:]
         if messages and self.was_read_before:
             keys += clues.forgotten_alike(db, self.user_key, messages[0])
-        voted = (key for key, _ in votes.most_common() if not is_taken(key))
-        keys += islice(voted, CANDIDATES)
-        return {key: nearest.get(key, (0, 0))[1] for key in keys if not is_taken(key)}
+        keys += islice((key for key in sharing if not is_taken(key)), CANDIDATES)
+        return {key: sharing.get(key, 0) for key in keys if not is_taken(key)}
 
 
 def trails_of(user_key: int, messages: Sequence[Message]) -> list[int]:
@@ -143,17 +129,15 @@ def _has_id(row: sessions.SessionRow, conversation: Conversation) -> bool:
 def _overlap(
     db: apsw.Connection, key: int, position: int, messages: Sequence[Message], is_own: bool
 ) -> Overlap | None:
-    reach = 2 * len(messages) + 50  # a short conversation never loads all of a long session
-    turns = known_turns.between(db, key, position - reach, position + reach)
-    known = KnownSequence(turns, set())
+    known = nearby.stretch_around(db, key, position, len(messages))
+    turns = known.turns
     pairing: Pairing = [None] * len(messages)
     for number, message in enumerate(messages):
         if is_own and (index := _with_id_of(db, key, known, message)) is not None:
             pairing[number] = index
             known.use(index)
     with_same_id = len(pairing) - pairing.count(None)
-    # A short id may be a row number, which two conversations have alike and a rolling log changes.
-    plain = [m if ids.has_unique_id(m) else replace(m, id=None) for m in messages]
+    plain = nearby.without_short_ids(messages)
     pair_twins(known, plain, pairing, is_own)
     twins = [(n, i) for n, i in enumerate(pairing) if i is not None]
     times = {
@@ -174,15 +158,13 @@ def _overlap(
     inside = last + 1 - first - len(pairs)
     if not is_own:  # a stock reply may match one far ahead, and skip all that differs
         turns_after += max(0, len(in_order) - turns_before - turns_after - len(pairs) - inside)
-    forgotten = {n for n, i in twins if turns[i].is_forgotten}
     return Overlap(
         key,
         is_own,
         shared=len(pairs),
         exact=len(twins),
         proven=max(len(times), with_same_id),
-        forgotten=len(forgotten),
-        forgotten_opening=next(n for n in count() if n not in forgotten),
+        forgotten=sum(turns[i].is_forgotten for _, i in twins),
         edited=inside + min(first, turns_before),
         parted=min(len(messages) - 1 - last, turns_after),
         begin_together=first == 0 and turns_before == 0,
