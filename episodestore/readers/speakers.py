@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from episodestore.basics.conversations import Role
@@ -34,6 +34,7 @@ LONGEST_LABEL = 120
 LABEL = rf"(?P<name>[^\s:：*](?:\([^()]{{0,60}}+\)|[^:：*]){{0,{LONGEST_LABEL}}}+)"
 # The share of a text's lines with a label, from which its layout is taken to mark each speaker.
 _DENSE = 0.8
+_SECOND_LABEL = re.compile(rf"{LABEL}: ")
 
 
 def could_be_name(label: str) -> bool:
@@ -49,8 +50,11 @@ def could_be_name(label: str) -> bool:
 
 def is_display_name(label: str) -> bool:
     """In a speaker's place, all is a name but a field such as `Note`, or part of a sentence."""
-    is_field = label.lower().rstrip("0123456789 ") in _NOT_SPEAKERS
-    return not is_field and not is_part_of_sentence(label)
+    return not is_field(label) and not is_part_of_sentence(label)
+
+
+def is_field(label: str) -> bool:
+    return label.lower().rstrip("0123456789 ") in _NOT_SPEAKERS
 
 
 def is_part_of_sentence(label: str) -> bool:
@@ -92,6 +96,9 @@ def speakers_among(labels: Iterable[str], places: int, *, by_program: bool = Fal
     shown = {label for label in counts if is_display_name(label)}
     if by_program:
         shown |= {label for label in recurring if label.lower() not in _NOT_SPEAKERS}
+        shown |= _fields_that_speak(counts, shown, places)
+        if counts.total() == places == 1:
+            return set(filter(might_join, shown))
     else:
         shown = set(filter(might_join, shown))
     names = set(filter(could_be_name, counts))
@@ -104,6 +111,37 @@ def speakers_among(labels: Iterable[str], places: int, *, by_program: bool = Fal
     if by_program and share > 1 / 2:
         return {label for label in shown if label in recurring or not _is_phrase(label)}
     return (recurring & shown) | {label for label in names if label.isupper()} | numbered
+
+
+def _fields_that_speak(counts: Counter[str], others: set[str], places: int) -> set[str]:
+    """Where a program names the speaker in every place, somebody may be called "Note"."""
+    if not others or counts.total() < _DENSE * places:
+        return set()
+    least = 1 if counts.total() >= places else 2
+    return {label for label, count in counts.items() if is_field(label) and count >= least}
+
+
+def with_whole_names(spoken: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Labels and their words, where a name such as "Team: Ops" was cut at its own colon.
+
+    It was if another name follows that label every time, and one of those recurs.
+    """
+    following: dict[str, list[str]] = defaultdict(list)
+    for label, words in spoken:
+        second = _SECOND_LABEL.match(words)
+        following[label].append(second["name"] if second else "")
+    cut = {
+        label
+        for label, seconds in following.items()
+        if all(seconds) and len(set(seconds)) < len(seconds) and all(map(could_be_name, seconds))
+    }
+    whole = []
+    for label, words in spoken:
+        second = _SECOND_LABEL.match(words) if label in cut else None
+        whole.append(
+            (f"{label}: {second['name']}", words[second.end() :]) if second else (label, words)
+        )
+    return whole
 
 
 def role_and_name(label: str | None) -> tuple[Role, str | None]:

@@ -70,6 +70,62 @@ def test_a_dash_or_a_colon_in_the_first_names_does_not_hide_the_layout(tmp_path,
     assert read(tmp_path, LAYOUTS[layout](turns)).said == turns
 
 
+@pytest.mark.parametrize("layout", ["otter", "otter document", "meet markdown", "teams panel"])
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_name_that_is_set_off_may_have_a_colon(tmp_path, layout, place):
+    turns = [("Ann", "Hi."), ("Bo", "Cy: no."), ("Ann", "Fine.")]
+    turns.insert(place, ("Team: Ops", "So: wait."))
+    assert read(tmp_path, LAYOUTS[layout](turns)).said == turns
+
+
+@pytest.mark.parametrize("gap", [" ", "  ", "\t"])
+@pytest.mark.parametrize("end", ["\n", "\n\n"])
+def test_a_dialogue_about_times_is_no_meeting(tmp_path, gap, end):
+    turns = [("Ann", f"Monday{gap}10:30"), ("Bo", f"Friday{gap}11:00"), ("Ann", "Fine.")]
+    assert read(tmp_path, each("{0}: {1}" + end)(turns)).said == turns
+
+
+@pytest.mark.parametrize("layout", ["zoom captions", "meet"])
+def test_the_whole_file_shows_whether_a_colon_is_in_a_name(tmp_path, layout):
+    turns = [("Team: Ops", "Hi."), ("Ann", "Cy: go."), ("Team: Dev", "So: no."), ("Bo", "Note: a")]
+    turns += [("Ann", "Cy: stop."), ("Team: Ops", "Ok."), ("Bo", "Note: b"), ("Ann", "Bye.")]
+    turns += [("Di", "Cy: thanks.")]
+    assert read(tmp_path, LAYOUTS[layout](turns)).said == turns
+
+
+@pytest.mark.parametrize("layout", ["zoom captions", "meet", "meet markdown", "otter"])
+@pytest.mark.parametrize("name", ["Note", "Action", "Project 2"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_where_all_are_named_a_speaker_may_have_a_fields_name(tmp_path, layout, name, place):
+    turns = [("Ann", "Hi."), ("Bo", "No.")]
+    turns.insert(place, (name, "Wait."))
+    assert read(tmp_path, LAYOUTS[layout](turns)).said == turns
+
+
+@pytest.mark.parametrize(
+    ("cues", "names"),
+    [
+        (["Step 1: Mix.", "Step 2: Bake."], ["user"]),
+        (
+            ["Ann: Mix.", "Then bake.", "Note: it is hot.", "Bo: Ok.", "Ann: So."],
+            ["Ann", "Bo", "Ann"],
+        ),
+        (["Ann: Mix.\nTODO: bake.", "Bo: Ok."], ["Ann", "Bo"]),
+        (["Two more things: mix and bake."], ["user"]),
+    ],
+)
+def test_elsewhere_a_field_or_a_phrase_is_speech(tmp_path, cues, names):
+    assert [name for name, _ in read(tmp_path, vtt(*cues)).said] == names
+
+
+@pytest.mark.parametrize("layout", ["zoom captions", "meet", "meet markdown", "otter"])
+def test_a_single_cue_has_its_speaker(tmp_path, layout):
+    for name in ("ann", "ann lee", "Dana fields", "mary ann de la cruz", "Cy | Acme", "🌻 Gus"):
+        reading = read(tmp_path, LAYOUTS[layout]([(name, "Hi.")]))
+        assert reading.said == [(name, "Hi.")]
+        assert "no speakers were found" not in reading.reasons("note")
+
+
 def test_whispers_console_copied_from_a_web_page(tmp_path):
     text = "[00:00.000 --> 00:02.400] We ship.\n[00:02.400\u00a0-->\u00a000:05.000]\u00a0Good.\n"
     assert [message.content for message in read(tmp_path, text).messages] == ["We ship. Good."]

@@ -15,6 +15,9 @@ LANGUAGES = "zh_Hant zh ja hi ar tr vi el es fi hu cs ms ta he"
         "\u200e[\u200e14/3/2025, \u200e7:30:00 PM] ",
         "۱۴۰۳/۱۲/۲۴،\u200f ۱۹:۳۰ - ",
         "१४/३/२५, शाम ७:३० - ",
+        "14/3/25, 7:30 अ - ",
+        "14/3/25, अ 7:30 - ",
+        "3/14/25, 7:30p - ",
         "2025/3/14 晚上7:30 - ",
         "2025년 3월 14일 오후 7:30 - ",
         "[25. 3. 14. 오후 7:30:00] ",
@@ -47,6 +50,19 @@ def test_every_hour_of_a_twelve_hour_clock(tmp_path, language, clock):
     locale = Locale.parse(language)
     stamps = (format_datetime(time, f"d/M/y, {clock}", locale=locale) for time in times)
     assert read(tmp_path, "".join(f"{stamp} - Ann: Hi\n" for stamp in stamps)).times == times
+
+
+@pytest.mark.parametrize("halves", [("पू", "अ"), ("a", "p"), ("ق", "ب"), ("ب", "ك")])
+def test_one_letter_means_what_it_does_in_the_files_language(tmp_path, halves):
+    stamps = (f"14/3/25, {hour % 12 or 12}:30 {halves[hour // 12]}" for hour in range(24))
+    reading = read(tmp_path, "".join(f"{stamp} - Ann: Hi\n" for stamp in stamps))
+    assert [time.hour for time in reading.times] == list(range(24))
+
+
+@pytest.mark.parametrize("clock", ["o {}:30", "v {}:30", "a {}:30", "{}:30 h"])
+def test_a_letter_that_joins_or_is_in_doubt_moves_no_hour(tmp_path, clock):
+    text = "".join(f"14/3/25 {clock.format(hour)} - Ann: Hi\n" for hour in (1, 9, 12))
+    assert [time.hour for time in read(tmp_path, text).times] == [1, 9, 12]
 
 
 def android(*lines, day=14):

@@ -17,13 +17,25 @@ _BY_NAME: dict[str, Span] = {
     "midnight": (18, 30),
 }
 _AFTER_DARK = (15, 27)
+_FULL, _NARROW = ("abbreviated", "wide"), ("narrow",)
+# Phones still write these, which the locale data no longer has.
+_RETIRED: dict[str, dict[str, Span]] = {"hi": {"पू": _MORNING, "अ": _AFTERNOON}}
 
 
-def hour_of_day(hour: int, words: str) -> int:
+def hour_of_day(hour: int, words: str, in_file: frozenset[str], *, follow_clock: bool) -> int:
     """The hour, unchanged if the words name no part of the day, as "at" and "o'clock" do not."""
-    span = _span_of(_plain(words)) if hour <= 12 else None
-    if span is None:
+    word = _plain(words)
+    if hour > 12 or not word:
         return hour
+    if span := _span_of(word):
+        return _hour_within(span, hour)
+    if word.islower() and not follow_clock:  # "a", "o" and "v" also mean "at"
+        return hour
+    hours = {_hour_within(span, hour) for span in _narrow_spans(word, in_file)}
+    return hours.pop() if len(hours) == 1 else hour
+
+
+def _hour_within(span: Span, hour: int) -> int:
     middle = sum(span) / 2
     return min(hour % 12, hour % 12 + 12, key=lambda h: abs((h + 0.5 - middle + 12) % 24 - 12))
 
@@ -38,10 +50,22 @@ def _plain(words: str) -> str:
 
 @lru_cache(maxsize=256)
 def _span_of(word: str) -> Span | None:
-    if word in ("", "am", "pm"):
-        return _BY_NAME.get(word)
+    if word in ("am", "pm"):
+        return _BY_NAME[word]
     # Each language takes a moment to load, so the likeliest come first.
-    return next((span for x in _languages() if (span := _periods_of(x).get(word))), None)
+    return next((span for x in _languages() if (span := _periods_of(x, _FULL).get(word))), None)
+
+
+@lru_cache(maxsize=256)
+def _narrow_spans(word: str, in_file: frozenset[str]) -> set[Span]:
+    """What a letter or two stand for, in the languages that know most of the file's words."""
+    words = set(map(_plain, in_file))
+    readings = [
+        (len(words & {*narrow, *_periods_of(language, _FULL)}), narrow[word])
+        for language in _languages()
+        if word in (narrow := _periods_of(language, _NARROW) | _RETIRED.get(language, {}))
+    ]
+    return {span for known, span in readings if known == max(readings)[0]}
 
 
 @cache
@@ -59,13 +83,13 @@ def _languages() -> list[str]:
 
 
 @cache
-def _periods_of(language: str) -> dict[str, Span]:
+def _periods_of(language: str, widths: tuple[str, ...]) -> dict[str, Span]:
     from babel import Locale
 
     locale = Locale.parse(language)
     rules = locale.day_period_rules.get(None, {})
     spans: dict[str, Span] = {}
-    for width in ("abbreviated", "wide"):
+    for width in widths:
         # Sorted, so that a word for both "pm" and a part of the afternoon stands for all of it.
         for period, word in sorted(locale.day_periods["format"][width].items(), key=_is_part):
             span = _BY_NAME.get(period.rstrip("12")) or _by_rule(rules.get(period, [{}])[0])

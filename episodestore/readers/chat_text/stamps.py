@@ -39,6 +39,8 @@ class Stamp:
     # The rest of the line.
     rest: str
     is_24_hour: bool = False
+    # The words of all the file's stamps, which show its language.
+    words_in_file: frozenset[str] = frozenset()
 
     @cached_property
     def style(self) -> tuple[object, ...]:
@@ -77,7 +79,8 @@ class Stamp:
             day, month = month, day
         hour = int(self.parts["hour"])
         if not self.is_24_hour or is_am_or_pm(self.words):
-            hour = hour_of_day(hour, self.words)
+            follow_clock = bool(self.parts["after"].strip(" _"))
+            hour = hour_of_day(hour, self.words, self.words_in_file, follow_clock=follow_clock)
         try:
             on = _gregorian(year + _REIWA_ERA if self.parts["era"] else year, month, day)
             clock = hour, int(self.parts["minute"]), int(self.parts["second"] or 0)
@@ -90,8 +93,9 @@ def stamps_in(lines: list[str]) -> list[Stamp]:
     stamps = [stamp for number, line in enumerate(lines) if (stamp := stamp_of(number, line))]
     # Beside an hour over 12, words only join the date to the time, and need no looking up.
     joining = {stamp.words for stamp in stamps if int(stamp.parts["hour"]) > 12}
+    words = frozenset(stamp.words for stamp in stamps)
     for stamp in stamps:
-        stamp.is_24_hour = stamp.words in joining
+        stamp.is_24_hour, stamp.words_in_file = stamp.words in joining, words
     return stamps
 
 

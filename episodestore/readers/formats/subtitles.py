@@ -76,21 +76,30 @@ def _have_name_lines(cues: list[Cue]) -> bool:
 def _name_speakers(lines: list[_Line]) -> Iterator[Notice]:
     """Zoom and WhisperX write a name before the words, where Teams has a tag."""
     prefixes = [_NUMBERED.match(line.text) or _PREFIX.match(line.text) for line in lines]
-    # Further into a cue, words before a colon are speech, unless they are set off as a name is.
     labels = [
         prefix["name"]
         for line, prefix in zip(lines, prefixes, strict=True)
-        if prefix and (line.opens_cue or prefix["name"].isupper() or prefix.groupdict().get("dash"))
+        if prefix and (line.opens_cue or _is_set_off(prefix))
     ]
     cues = sum(line.opens_cue for line in lines)
     names = speakers.speakers_among(labels, cues, by_program=True)
+    named = {n: prefix for n, prefix in enumerate(prefixes) if prefix and prefix["name"] in names}
+    spoken = iter(
+        speakers.with_whole_names([(x["name"].strip(), x["text"]) for x in named.values()])
+    )
     speaker, unnamed = None, 0
-    for line, prefix in zip(lines, prefixes, strict=True):
-        if prefix and prefix["name"] in names:
-            speaker, line.text = prefix["name"].strip(), prefix["text"]
+    for number, line in enumerate(lines):
+        if number in named:
+            speaker, line.text = next(spoken)
         elif speaker and line.opens_cue:
             unnamed += 1
         line.speaker = speaker
     # Where most cues have no name, that is how the file says that the speaker goes on.
     if 0 < unnamed < cues / 2:
         yield Notice("note", f"cues with no name, given to the speaker before them: {unnamed}")
+
+
+def _is_set_off(prefix: re.Match[str]) -> bool:
+    """Further into a cue, words before a colon are speech, unless they are set off as a name is."""
+    stands_out = prefix["name"].isupper() or prefix.groupdict().get("dash")
+    return bool(stands_out) and not speakers.is_field(prefix["name"])

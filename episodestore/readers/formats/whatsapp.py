@@ -52,6 +52,7 @@ class _Chat:
             if stamp.style == style:
                 first, middle, hour = map(int, stamp.parts.group("first", "middle", "hour"))
                 shown.setdefault((first > 12, middle > 12, first == middle, hour > 12), stamp.line)
+                shown.setdefault((stamp.words,), stamp.line)
         return list(shown.values())
 
 

@@ -9,7 +9,7 @@ from episodestore.readers.dates import DATE_IN_TEXT, offset_of
 from episodestore.readers.speech.utterances import Transcript, Utterance, joined
 
 _TIME = r"(?P<time>\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:[.,]\d{1,3})?)(?: ?(?P<half>[AaPp][Mm]))?"
-_IN_NAME = r"(?>\([^():]{1,30}: [^()]{1,30}\)|[^:*\t])"
+_IN_NAME = r"(?>\([^():]{1,30}: [^()]{1,30}\)|[^:*\t]|:(?= ?[^\s\d*]))"
 _TAG = r"(?:\[[^\[\]:]{1,30}\] ?)?"  # as in "[Host] Ann"
 _NAME = rf"\**+(?P<name>{_TAG}[^\s:*\[\]]{_IN_NAME}{{0,{speakers.LONGEST_LABEL}}}?)\**+"
 _TEXT = r":\**+(?:\s++(?P<text>.*))?"
@@ -58,7 +58,7 @@ def _named(lines: list[str], *, is_otter: bool) -> Labels:
     def plain(labels: Labels) -> int:
         return sum(len(label["name"].split()) <= _SHORT_NAME for label in labels.values())
 
-    strong = max((_matching(lines, layout) for layout in _LAYOUTS), key=plain)
+    strong = max((_matching(lines, x, is_otter=is_otter) for x in _LAYOUTS), key=plain)
     counts = Counter(label["name"] for label in strong.values())
     if plain(strong) or len(counts) < len(strong):
         return {
@@ -66,25 +66,47 @@ def _named(lines: list[str], *, is_otter: bool) -> Labels:
             for number, label in strong.items()
             if counts[label["name"]] > 1 or not speakers.is_part_of_sentence(label["name"])
         }
-    weak = _matching(lines, _WEAK)
+    weak = _matching(lines, _WEAK, is_otter=is_otter)
     names = [label["name"] for label in weak.values() if speakers.could_be_name(label["name"])]
     if len(set(names)) == len(names) and not is_otter:
         return {}
     return {
         number: label
         for number, label in weak.items()
-        if speakers.could_be_name(label["name"])
-        or (not lines[number - 1] and speakers.is_display_name(label["name"]))
+        if _is_made_of_names(label)
+        or (
+            not lines[number - 1]
+            and speakers.is_display_name(label["name"])
+            and not _has_bare_colon(label)
+        )
     }
 
 
-def _matching(lines: list[str], layout: re.Pattern[str]) -> Labels:
-    return {
+def _matching(lines: list[str], layout: re.Pattern[str], *, is_otter: bool) -> Labels:
+    labels = {
         number: label
         for number, line in enumerate(lines)
         if ":" in line and (label := layout.fullmatch(line))
         if not DATE_IN_TEXT.search(label["name"]) and label["name"].lower() != "duration"
     }
+
+    def heads_a_speech(number: int) -> bool:
+        """As "Team: Ops  0:03" does, and "Ann: Come at  10:30" does not."""
+        opens = number == 0 or not lines[number - 1] or _is_made_of_names(labels[number])
+        has_words = any(lines[number + 1 : number + 2])
+        is_apart = number - 1 not in labels and number + 1 not in labels
+        is_alone = not labels[number].groupdict().get("text")
+        return opens and has_words and is_apart and is_alone and (is_otter or len(labels) > 1)
+
+    return {n: x for n, x in labels.items() if not _has_bare_colon(x) or heads_a_speech(n)}
+
+
+def _has_bare_colon(label: re.Match[str]) -> bool:
+    return label.re is not _ZOOM and ":" in re.sub(r"\([^()]*\)", "", label["name"])
+
+
+def _is_made_of_names(label: re.Match[str]) -> bool:
+    return all(speakers.could_be_name(part.strip()) for part in label["name"].split(":"))
 
 
 def _times_alone(lines: list[str]) -> Labels:
