@@ -13,6 +13,9 @@ import apsw
 from episodestore.errors import StorageError
 
 WAL_LIMIT_BYTES = 16 << 20
+# apsw drops a prepared statement once so many have run after it, even if those were all the same.
+# Importing one conversation runs more than its default of 100, and it allows no more than this.
+STATEMENTS_KEPT = 512
 # A connection without it cannot write: see migrations/0002/00_stop_first_release.sql.
 WRITERS_COLLATION = "a newer episodestore has upgraded this file; restart this program"
 
@@ -57,7 +60,7 @@ def connect(
     path: Path | str, lock_timeout: float, *, read_only: bool = False, vfs: str | None = None
 ) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
-    db = apsw.Connection(str(path), flags=flags, vfs=vfs)
+    db = apsw.Connection(str(path), flags=flags, vfs=vfs, statementcachesize=STATEMENTS_KEPT)
     try:
         db.set_busy_handler(_wait_for_lock(lock_timeout))
         db.enable_load_extension(True)
