@@ -31,7 +31,7 @@ from episodestore.readers.interface import (
 )
 from episodestore.readers.revisions import REVISION
 from episodestore.records import FileNote
-from episodestore.storage import users
+from episodestore.storage import keyword_rows, users
 from episodestore.storage.digests import digest
 from episodestore.storage.sources import files
 from episodestore.storage.sources.files import FileState, Status
@@ -180,7 +180,7 @@ class FileImport:
     ) -> None:
         state = self._state
         added_before = self._tally.turns["added"]
-        with self._core.database.writing() as db:
+        with self._core.database.writing() as db, keyword_rows.gathered(db):
             user_key = users.ensure(db, self._source.user_id)
             self._conversations = self._conversations or ConversationImport(
                 self._core, self._source, self._tally, user_key, old_format=state.format

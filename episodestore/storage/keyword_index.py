@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import apsw
 
-from episodestore.storage import episodes, facts, keyword_text, turns
+from episodestore.storage import episodes, facts, keyword_rows, keyword_text, turns
 from episodestore.storage.digests import digest
 from episodestore.storage.episodes import Span
 from episodestore.storage.turns import StoredTurn
@@ -91,13 +91,9 @@ RECIPES = {
 
 
 def replace(db: apsw.Connection, old: Mapping[int, Document], new: Mapping[int, Document]) -> None:
-    """Both map episode keys to documents. FTS5 writes fastest in the order of its rowids."""
+    """Both map episode keys to documents."""
     number = max(RECIPES)
-    _remove(db, old, RECIPES[number])
-    db.executemany(
-        "INSERT INTO episodes_fts (rowid, said, replied, context) VALUES (?, ?, ?, ?)",
-        [(key, *map(RECIPES[number].indexable, new[key])) for key in sorted(new)],
-    )
+    keyword_rows.replace(db, _rows(old, RECIPES[number]), _rows(new, RECIPES[number]))
     db.executemany(
         "UPDATE stored_episodes SET keyword_digest = ?, keyword_recipe = ? WHERE key = ?",
         [(document.digest, number, key) for key, document in new.items()],
@@ -124,14 +120,14 @@ def bring_up_to_date(db: apsw.Connection, key: int) -> None:
         return
     old = _stored_document(db, key, RECIPES[number])
     if old.digest == indexed:
-        _remove(db, {key: old}, RECIPES[number])
+        keyword_rows.replace(db, _rows({key: old}, RECIPES[number]), {})
         index_all(db, [key])
     else:  # edited by hand, so what went in is unknown
         rebuild(db)
 
 
 def rebuild(db: apsw.Connection) -> None:
-    db.execute("INSERT INTO episodes_fts (episodes_fts) VALUES ('delete-all')")
+    keyword_rows.remove_all(db)
     index_all(db, [key for (key,) in db.execute("SELECT key FROM stored_episodes ORDER BY key")])
 
 
@@ -161,12 +157,8 @@ def merge_some(db: apsw.Connection) -> None:
         facts.put(db, "keywords_merged_at", _newest_turn(db))
 
 
-def _remove(db: apsw.Connection, documents: Mapping[int, Document], recipe: Recipe) -> None:
-    db.executemany(
-        """INSERT INTO episodes_fts (episodes_fts, rowid, said, replied, context)
-           VALUES ('delete', ?, ?, ?, ?)""",
-        [(key, *map(recipe.indexable, documents[key])) for key in sorted(documents)],
-    )
+def _rows(documents: Mapping[int, Document], recipe: Recipe) -> keyword_rows.Rows:
+    return {key: tuple(map(recipe.indexable, document)) for key, document in documents.items()}
 
 
 def _how_indexed(db: apsw.Connection, key: int) -> tuple[int | None, int]:

@@ -135,3 +135,29 @@ def test_an_append_costs_what_the_append_does(new_store, meter, tmp_path, name):
         return work
 
     assert work_after(1810) < work_after(610) * MARGIN
+
+
+def write_conversations(path, count):
+    talks = [{"id": f"s{n}", "messages": chat(f"question {n}", f"reply {n}")} for n in range(count)]
+    path.write_text(jsonl(talks))
+    return path
+
+
+def test_statements_are_not_prepared_again_for_each_conversation(new_store, tmp_path):
+    def prepared_for(count):
+        store = new_store()
+        store.ingest(write_conversations(tmp_path / f"{count}.jsonl", count))
+        with store._core.database.connection() as db:
+            return db.cache_stats()["misses"]
+
+    assert prepared_for(100) - prepared_for(20) < 20
+
+
+def test_conversations_that_commit_together_reach_the_keyword_index_together(new_store, tmp_path):
+    store = new_store()
+    count_segments = "SELECT count(DISTINCT segid) AS segments FROM episodes_fts_idx"
+    with store._core.database.writing() as db:
+        db.execute("INSERT INTO episodes_fts (episodes_fts, rank) VALUES ('automerge', 0)")
+    (before,) = store.sql(count_segments)
+    store.ingest(write_conversations(tmp_path / "talks.jsonl", 10))
+    assert store.sql(count_segments) == [{"segments": before["segments"] + 1}]

@@ -10,7 +10,7 @@ from episodestore.embedding.embedder import Embedder
 from episodestore.embedding.vectors import blend, to_int8
 from episodestore.ingest import cutting
 from episodestore.ingest.editing import editing
-from episodestore.storage import backlog, episodes, turns, vector_index
+from episodestore.storage import backlog, episodes, keyword_rows, turns, vector_index
 from episodestore.storage.backlog import Batch
 from episodestore.storage.episodes import Span
 from episodestore.storage.turns import StoredTurn
@@ -38,8 +38,9 @@ def store_batch(
 ) -> None:
     for session_key, turn in batch.unembedded:
         vector_index.put_turn(db, session_key, turn, vectors[turn.labelled])
-    for session_key in batch.session_keys:
-        _settle(db, session_key, settings)
+    with keyword_rows.gathered(db):
+        for session_key in batch.session_keys:
+            _settle(db, session_key, settings)
 
 
 def _settle(db: apsw.Connection, session_key: int, settings: EpisodeSettings) -> None:
