@@ -6,7 +6,6 @@ from itertools import islice
 
 from episodestore.text.describing.keywords import Weights
 from episodestore.text.describing.prose import (
-    FENCED,
     SCANNED_CHARACTERS,
     DescribedTurn,
     Sentence,
@@ -14,6 +13,7 @@ from episodestore.text.describing.prose import (
     sentences_of,
     shorten,
     split_sentences,
+    without_fenced,
     without_folders,
 )
 from episodestore.text.describing.summary import is_small_talk, without_preamble
@@ -56,10 +56,12 @@ CONCLUSION = re.compile(
     r"[^\n]{20,300}?[.!])(?= |$|\n)"
 )
 CODE = re.compile(r"```\w*\n[^\w`]*(\w.*)")
+# Begins with the line break, to which the engine can skip ahead.
 ITEM = re.compile(
-    r"^(?:(\d{1,2})[.)]|[*•-]) +(?:\*\*([^*\n]{2,70})\*\*|([^:\n]{2,70}?)(?::| - |\. |$))",
+    r"\n(?:(\d{1,2})[.)]|[*•-]) +(?:\*\*([^*\n]{2,70})\*\*|([^:\n]{2,70}?)(?::| - |\. |$))",
     re.MULTILINE,
 )
+ITEM_MARKUP = re.compile('[*`"]|[ .:]+$')
 
 
 def reports_in(turns: Sequence[DescribedTurn]) -> list[DescribedTurn]:
@@ -148,10 +150,10 @@ def _is_item(sentence: str, heads: str) -> bool:
 
 
 def _list_heads(reply: str) -> str:
-    items = ITEM.findall(FENCED.sub("", reply[:SCANNED_CHARACTERS]))
+    items = ITEM.findall("\n" + without_fenced(reply[:SCANNED_CHARACTERS], ""))
     numbered = [item for item in items if item[0]]
     chosen = numbered if len(numbered) >= FEWEST_ITEMS else items
-    heads = dict.fromkeys(re.sub('[*`"]|[ .:]+$', "", bold or plain) for _, bold, plain in chosen)
+    heads = dict.fromkeys(ITEM_MARKUP.sub("", bold or plain) for _, bold, plain in chosen)
     heads.pop("", None)
     if len(heads) < FEWEST_ITEMS:
         return ""

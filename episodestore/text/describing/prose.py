@@ -1,7 +1,8 @@
 """Find the sentences that a person would read aloud, among markup, code and logs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import filterfalse
 from typing import NamedTuple, Protocol
 
 from episodestore.text.describing.languages import foreign_stop_words
@@ -49,7 +50,7 @@ ABBREVIATIONS = (
     "U.S. ",
 )
 # Dots, slashes and the like stay inside a word: Node.js, src/app.py, C++.
-WORD = re.compile(r"\w+(?:[-'./]\w+)*(?:\+\+|(?<=[CF])#)?")
+WORD = re.compile(r"\w++(?:[-'./]\w++)*+(?:\+\+|(?<=[CF])#)?")
 LONGEST_WORD = 40
 FOLDERS = re.compile(r"(?<![\w:/.~-])~?/?(?:[\w.-]+/){2,}(?=[\w-]+\.\w|\w+_)")
 URL = re.compile(r"https?://\S+")
@@ -79,8 +80,7 @@ def read_sentences(turns: Sequence[DescribedTurn]) -> list[Sentence]:
         worded = [(text, _words_of(text)) for text in _first_sentences(turn)]
         foreign = foreign_stop_words([word for _, words in worded for word in words])
         for text, words in worded:
-            terms = [word for word in words if _is_term(word) and word not in foreign]
-            sentences.append(Sentence(text, turn, len(words), terms))
+            sentences.append(Sentence(text, turn, len(words), _terms_among(words, foreign)))
             budget -= len(text)
         if budget <= 0:
             break
@@ -96,13 +96,15 @@ def without_folders(text: str) -> str:
     return FOLDERS.sub("", text) if "/" in text else text
 
 
+def without_fenced(text: str, in_its_place: str) -> str:
+    return FENCED.sub(in_its_place, text) if "```" in text or "~~~" in text else text
+
+
 def prose_lines(content: str) -> Iterator[str]:
     """Lines that are not code, without their markup."""
     if len(content) > SCANNED_CHARACTERS:
         content = _without_middle(content)
-    if "```" in content or "~~~" in content:
-        content = FENCED.sub("\n", content)
-    for line in content.replace("’", "'").splitlines():
+    for line in without_fenced(content, "\n").replace("’", "'").splitlines():
         indented = line.startswith(("    ", "\t"))
         line = line.strip()
         if marker := LINE_MARKER.match(line):
@@ -130,8 +132,12 @@ def _words_of(text: str) -> list[str]:
     return WORD.findall(URL.sub("", text.lower()).replace("let's", "").replace("'s", ""))
 
 
-def _is_term(word: str) -> bool:
-    return word not in EMPTY_WORDS and 1 < len(word) <= LONGEST_WORD and not word.isdigit()
+def _terms_among(words: Sequence[str], foreign: Container[str]) -> list[str]:
+    return [
+        word
+        for word in filterfalse(EMPTY_WORDS.__contains__, words)
+        if 1 < len(word) <= LONGEST_WORD and not word.isdigit() and word not in foreign
+    ]
 
 
 def _without_middle(content: str) -> str:
@@ -147,7 +153,7 @@ def _first_sentences(turn: DescribedTurn) -> Iterator[str]:
     content = turn.content
     if handover := HANDOVER.match(content):
         content = content[handover.end() :]
-    elif len(content) <= SCANNED_CHARACTERS and not content.startswith(">"):
+    elif "> " in content and len(content) <= SCANNED_CHARACTERS and not content.startswith(">"):
         content = QUOTED.sub("", content)
     for line in prose_lines(content):
         for sentence in split_sentences(line):
