@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
@@ -33,6 +34,8 @@ class LocalEmbedder:
         self._tokenizer = backend.tokenizer
         self._window = min(spec.window_tokens, self._tokenizer.truncation["max_length"])
         self._tokenizer.enable_truncation(self._window)
+        # Each word makes a token or more, so the tokenizer can be spared those after so many.
+        self._enough_words = re.compile(rf"(?:\W*+\w[^ \n]*+){{{self._window}}}")
 
     def embed_query(self, text: str) -> Vector:
         return self.embed_window(self.spec.query_prefix + text, is_query=True)
@@ -48,8 +51,10 @@ class LocalEmbedder:
 
     def embed_window(self, text: str, *, is_query: bool = False) -> Vector:
         embed = self._model.query_embed if is_query else self._model.embed  # Jina v3's differ
+        opening = text[: self._window * MOST_CHARACTERS_A_TOKEN]
+        enough = self._enough_words.match(opening)
         # One text a call: a quantised model's output depends on the rest of its batch.
-        (vector,) = embed([text[: self._window * MOST_CHARACTERS_A_TOKEN]])
+        (vector,) = embed([enough[0] if enough else opening])
         return direction(vector.astype(np.float32), text)
 
     @cached_property
