@@ -73,6 +73,9 @@ FORMATS = {
     "text.txt": lambda s: "".join(f"{s.names[m.speaker]}: {m.text}\n" for m in s.messages),
     "undated.json": lambda s: json.dumps([turn(s, m, dated=False) for m in s.messages]),
     "undated.jsonl": lambda s: as_lines(turn(s, m, dated=False) for m in s.messages),
+    "undated-ids.json": lambda s: json.dumps(
+        [turn(s, m, dated=False) | {"id": m.at.isoformat()} for m in s.messages]
+    ),
     "dated.json": lambda s: json.dumps([turn(s, m) for m in s.messages]),
     "sessions.jsonl": lambda s: as_lines(
         turn(s, m) | {"session_id": s.session} for m in s.messages

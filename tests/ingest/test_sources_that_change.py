@@ -136,6 +136,17 @@ def test_an_undated_fork_is_kept_whole_and_noted(store, tmp_path):
     assert "kept whole as another: 1" in notes(report)
 
 
+@pytest.mark.parametrize("forgets", [False, True])
+@pytest.mark.parametrize("length", [2, 4])
+def test_a_moved_file_with_long_ids_and_no_times_is_known(store, tmp_path, forgets, length):
+    turns = [turn | {"id": f"{n:032}"} for n, turn in enumerate(chat(*BAKING, *TRAVEL))]
+    put(store, tmp_path / "a.json", turns[:length])
+    if forgets:
+        forget_all(store)
+    put(store, tmp_path / "b.json", turns)
+    assert texts(store) == [*BAKING, *TRAVEL][length * forgets :]
+
+
 OWN = [f"only the fork says {n}" for n in range(12)]
 LONG_REPLY = " ".join(TRAVEL * 2)
 

@@ -1,6 +1,7 @@
-"""A fork with no ids and no times is kept whole, except for its original's forgotten turns."""
+"""A fork with no times is kept whole, except for its original's forgotten turns."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import dropwhile, groupby, islice
 
 import apsw
@@ -25,7 +26,7 @@ def withhold_forgotten(
     """Add to the withheld messages those that are forgotten turns of another session."""
     if all(each.is_dated for each in changes.new) or not known_turns.anything_forgotten(db):
         return
-    messages = nearby.without_short_ids(changes.new)
+    messages = [replace(each, id=None) for each in changes.new]  # a fork may number them afresh
     sharing = nearby.sessions_sharing(db, user_key, messages)
     originals = (k for k in sharing if k != own_key and known_turns.has_forgotten_turns(db, k))
     repeated: set[int] = set()

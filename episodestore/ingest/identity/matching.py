@@ -133,11 +133,12 @@ def _overlap(
     turns = known.turns
     pairing: Pairing = [None] * len(messages)
     for number, message in enumerate(messages):
-        if is_own and (index := _with_id_of(db, key, known, message)) is not None:
+        if (index := _with_id_of(db, key, known, message, is_own)) is not None:
             pairing[number] = index
             known.use(index)
-    with_same_id = len(pairing) - pairing.count(None)
-    plain = nearby.without_short_ids(messages)
+    with_same_id = len(pairing) - pairing.count(None) if is_own else 0
+    # A short id may be a row number, which two conversations have alike and a rolling log changes.
+    plain = [m if ids.has_unique_id(m) else replace(m, id=None) for m in messages]
     pair_twins(known, plain, pairing, is_own)
     twins = [(n, i) for n, i in enumerate(pairing) if i is not None]
     times = {
@@ -173,11 +174,14 @@ def _overlap(
 
 
 def _with_id_of(
-    db: apsw.Connection, key: int, known: KnownSequence, message: Message
+    db: apsw.Connection, key: int, known: KnownSequence, message: Message, is_own: bool
 ) -> int | None:
-    """A short id counts only together with the words and the time."""
-    for turn in known_turns.versions_of(db, key, message.id) if message.id else ():
+    """Only a long id in its own source counts without the words and the time."""
+    is_unique = ids.has_unique_id(message)
+    if not (message.id and (is_own or is_unique)):
+        return None
+    for turn in known_turns.versions_of(db, key, message.id):
         fits = known.could_be(turn, replace(message, id=None))
-        if ids.has_unique_id(message) or (fits and likeness.is_start_of(turn, message)):
+        if (is_own and is_unique) or (fits and likeness.is_start_of(turn, message)):
             return known.index_of.get(turn.position)
     return None

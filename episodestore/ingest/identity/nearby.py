@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import apsw
 
 from episodestore.basics.conversations import Message
-from episodestore.ingest.identity import ids
 from episodestore.ingest.identity.rereading import forms_of
 from episodestore.ingest.identity.sequence import KnownSequence
 from episodestore.storage import clues, known_turns
@@ -34,8 +32,3 @@ def sessions_sharing(
 def stretch_around(db: apsw.Connection, key: int, position: int, messages: int) -> KnownSequence:
     reach = 2 * messages + 50  # a short conversation never loads all of a long session
     return KnownSequence(known_turns.between(db, key, position - reach, position + reach), set())
-
-
-def without_short_ids(messages: Sequence[Message]) -> list[Message]:
-    """A short id may be a row number, which two conversations share and a rolling log changes."""
-    return [each if ids.has_unique_id(each) else replace(each, id=None) for each in messages]
