@@ -11,6 +11,7 @@ from episodestore.basics.times import now
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.features import exporting
+from episodestore.ingest import overlooked
 from episodestore.ingest.conversation_import import ConversationImport
 from episodestore.ingest.editing import refresh_description
 from episodestore.ingest.preparing import prepare
@@ -20,6 +21,7 @@ from episodestore.records import FileNote
 from episodestore.storage import carrying, erasing, sessions, users
 from episodestore.storage.carrying import Owner, Place
 from episodestore.storage.rehearsing import Rehearsal
+from episodestore.storage.sources import files
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,9 @@ class Merge:
                     self._other, each.session_key, each.positions, refresh_description
                 )
             tally.turns["skipped"] += len(each.positions)
+        if read_until := files.first_release_read_until(self._other):
+            with self._core.database.writing() as db:
+                files.note_first_release_read(db, read_until)
         for owner in carrying.owners(self._other):
             with self._core.database.writing() as db:
                 user_key = carrying.ensure_owner(db, owner)
@@ -116,9 +121,9 @@ def _forgotten_by(
             continue
         held: dict[int, set[int]] = {}
         for key in carrying.sessions_that_forgot(forgetter, owner.key):
-            for its_key, position in carrying.still_held(
-                Place(forgetter, key), holder, same.key, or_replaced=or_replaced
-            ):
+            session = Place(forgetter, key)
+            found = list(carrying.still_held(session, holder, same.key, or_replaced=or_replaced))
+            for its_key, position in found + overlooked.amid(session, holder, found):
                 held.setdefault(its_key, set()).add(position)
         for key, positions in held.items():
             row = sessions.row(holder, key)

@@ -9,7 +9,7 @@ import apsw
 from episodestore.basics.arguments import encodable
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.core import Core
-from episodestore.ingest import appending, kinds, restoring
+from episodestore.ingest import appending, kinds, overlooked, restoring
 from episodestore.ingest.identity import copies, forks, ids, matching, recutting
 from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.sources import OfferedFile
@@ -79,13 +79,20 @@ class ConversationImport:
         self._thread.session_key = key
         if key:
             self._thread.alignment.is_own_source = self._finder.is_own(db, key, conversation)
-        elif self._old_format and (
+        elif (old_format := self._old_format or self._format_of_original(db)) and (
             reason := recutting.reason_to_wait(
-                db, self._user_key, self._source.name, self._old_format, conversation
+                db, self._user_key, self._source.name, old_format, conversation
             )
         ):
             raise PassedOver(reason)
         self._tally.doubt(self._source.name, {KEPT_APART: is_doubtful})
+
+    def _format_of_original(self, db: apsw.Connection) -> str | None:
+        """If the file is a copy of a forgotten one. Its first conversation decides."""
+        if self._finder.previous or self._source.may_revive:
+            return None
+        original = overlooked.forgotten_original(db, self._user_key, self._source)
+        return original.format if original else None
 
     def _merge(self, db: apsw.Connection, conversation: Conversation) -> int:
         thread = self._thread

@@ -22,10 +22,12 @@ from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.identity.rereading import forms_of
 from episodestore.ingest.sources import OfferedFile
 from episodestore.readers.interface import Bookmark, Finding, PassedOver, ReadOptions, Resumed
-from episodestore.storage import known_turns
+from episodestore.storage import known_turns, sessions
+from episodestore.storage.carrying import Place
 from episodestore.storage.digests import digest
 from episodestore.storage.known_turns import KnownTurn
 from episodestore.storage.sources import files, readings
+from episodestore.storage.sources.files import FileState
 
 LEFT_OUT = "messages left out because they stood beside turns that were forgotten"
 
@@ -54,7 +56,45 @@ def _size_at_first_release(core: Core, file: OfferedFile) -> int:
         if readings.newest(db, readings.path_key(user_key, file.name), 1):
             return 0
         state = files.get(db, user_key, file.name)
+        if not state.format:
+            state = forgotten_original(db, user_key, file) or state
     return int(state.signature.split()[0]) if state.format and state.signature else 0
+
+
+def forgotten_original(db: apsw.Connection, user_key: int, file: OfferedFile) -> FileState | None:
+    """The file that this seems to be a copy of, if that gave a session which is now forgotten.
+
+    Its name and its size are all that the first release kept of it.
+    """
+    if not (files.first_release_read_until(db) and known_turns.anything_forgotten(db)):
+        return None
+    with suppress(OSError):
+        size = file.path.stat().st_size
+        for path in files.first_release_namesakes(db, user_key, file.path.name, size):
+            was_read_since = readings.newest(db, readings.path_key(user_key, path), 1)
+            is_gone = not was_read_since and not sessions.newest_from(db, user_key, path)
+            if is_gone and path != file.name:
+                return files.get(db, user_key, path)
+    return None
+
+
+def amid(
+    session: Place, holder: apsw.Connection, held: list[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    """What another store has between the turns it `held` of a session that is forgotten whole.
+
+    Turns go by their session's key and their position.
+    """
+    if not (held and files.first_release_read_until(session.db)):
+        return []
+    if not all(map(_is_old_and_forgotten, known_turns.between(session.db, session.key, 0))):
+        return []
+    found = []
+    for key, places in groupby(sorted(held), lambda place: place[0]):
+        positions = [position for _, position in places]
+        turns = known_turns.between(holder, key, positions[0], positions[-1])
+        found += [(key, turn.position) for turn in turns if not turn.is_forgotten]
+    return found
 
 
 def _marked(message: Message, held: Counter[int] | None) -> Message:

@@ -1,12 +1,13 @@
 """What the first release imported or forgot is known again, though it left no marks."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from support import BAKING, TRAVEL, chat
+from support import BAKING, TRAVEL, Cli, chat
 
 IMPORT_FOR_TWO_AND_FORGET_ONE = """
 import sys, episodestore
@@ -132,6 +133,9 @@ OVERLOOKED = {
 FILES = (
     RECUT
     | {(case, how): found[:2] for case, found in OVERLOOKED.items() for how in ("touched", "grown")}
+    | {(case, "merged"): OVERLOOKED[case][:2] for case in ("marked text", "blocks", "report")}
+    | {("cues", "copied"): ("a.vtt", captions()), ("sbv", "copied"): RECUT["sbv"]}
+    | {"amid": ("a.txt", whatsapp(MARKED[:3]))}
     | {"reused": RECUT["console"]}
     | {case: found[:2] for case, found in CASES.items()}
     | {
@@ -182,11 +186,11 @@ def test_only_what_is_new_is_added(upgrade, case):
 
 @pytest.mark.parametrize("how", ["touched", "grown"])
 @pytest.mark.parametrize("case", OVERLOOKED)
-def test_what_was_passed_over_in_a_forgotten_session_stays_out(upgrade, cli, case, how):
+def test_what_was_passed_over_in_a_forgotten_session_stays_out(upgrade, case, how):
     name, text, later_name, later_text = OVERLOOKED[case]
     store, folder = upgrade((case, how))
     if how == "touched":
-        cli("reread", "--user", "forgets", "--yes", "--db", f"{folder / name}.db")
+        Cli(f"{folder / name}.db")("reread", "--user", "forgets", "--yes")
         (folder / name).write_text(text)
         assert "forgotten" in str(store.ingest(folder / name, user_id="forgets").notes)
         assert texts(store, "forgets") == []
@@ -194,6 +198,37 @@ def test_what_was_passed_over_in_a_forgotten_session_stays_out(upgrade, cli, cas
         (folder / later_name).write_text(later_text)
         store.ingest(folder / later_name, user_id="forgets")
         assert texts(store, "forgets") == [NEW]
+
+
+@pytest.mark.parametrize("case", ["marked text", "blocks", "report"])
+def test_it_stays_out_of_a_store_that_took_the_forgetting_in(imported, store, cli, case):
+    *_, later_name, later_text = OVERLOOKED[case]
+    file = imported[case, "merged"]
+    cli("merge", f"{file}.db")
+    file.with_name(later_name).write_text(later_text)
+    store.ingest(file.with_name(later_name), user_id="forgets")
+    assert texts(store, "forgets") == [NEW]
+
+
+def test_a_merge_deletes_what_was_passed_over_between_forgotten_turns(imported, store, cli):
+    later = imported["amid"].with_name("b.txt")
+    later.write_text(whatsapp((*MARKED[:3], NEW)))
+    for user in ("keeps", "forgets"):
+        store.ingest(later, user_id=user)
+    cli("merge", f"{imported['amid']}.db", "--yes")
+    assert texts(store, "forgets") == [NEW]
+    assert "Zebrafish first." in "".join(texts(store, "keeps"))
+
+
+@pytest.mark.parametrize("case", ["cues", "sbv"])
+def test_a_copy_in_another_folder_brings_nothing_back_unasked(imported, upgrade, tmp_path, case):
+    store, _ = upgrade((case, "copied"))
+    file = imported[case, "copied"]
+    copy = shutil.copy(file, tmp_path)
+    store.ingest(copy, user_id="forgets")
+    assert texts(store, "forgets") == []
+    Cli(f"{file}.db")("ingest", copy, "--replace", "--yes", "--user", "forgets")
+    assert texts(store, "forgets")
 
 
 def test_it_also_stays_out_if_the_session_is_forgotten_after_the_upgrade(upgrade):

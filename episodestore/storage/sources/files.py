@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 import apsw
@@ -78,6 +79,21 @@ def first_release_read_until(db: apsw.Connection) -> int | None:
     """None if it read no file into this store."""
     at: int | None = facts.get(db, "first_release_read_until")
     return at
+
+
+def note_first_release_read(db: apsw.Connection, until: int) -> None:
+    facts.put(db, "first_release_read_until", max(until, first_release_read_until(db) or 0))
+
+
+def first_release_namesakes(db: apsw.Connection, user_key: int, name: str, size: int) -> list[str]:
+    """The paths of the files of this name and size that the first release imported."""
+    rows = db.execute(
+        """SELECT path FROM stored_files LEFT JOIN file_revisions USING (user_key, path)
+           WHERE user_key = ?1 AND substr(path, -length(?2)) = ?2 AND signature GLOB ?3
+             AND format IS NOT NULL AND coalesce(revision, 1) = 1""",
+        (user_key, name, f"{size} *"),
+    )
+    return [path for (path,) in rows if PurePath(path).name == name]
 
 
 def read_before(db: apsw.Connection, revision: int, user_id: str | None) -> list[OlderFile]:
