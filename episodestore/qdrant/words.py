@@ -8,10 +8,9 @@ from itertools import pairwise
 
 from qdrant_client import models
 
-from episodestore.search.planning import COLUMN_WEIGHTS
 from episodestore.search.terms import Term
 from episodestore.storage import keyword_text
-from episodestore.storage.keyword_index import Document
+from episodestore.storage.keyword_index import COLUMN_WEIGHTS, Document
 from episodestore.storage.keyword_text import UNSPACED_CHARACTER
 from episodestore.text.words import FORMS, stems_in
 
@@ -30,7 +29,7 @@ def sparse_vector(document: Document) -> models.SparseVector:
         stems = stems_in(keyword_text.indexable(text))
         length += len(stems)
         for word in (*stems, *_unspaced_pairs(stems)):
-            counts[_index_of(word)] += COLUMN_WEIGHTS[f"{column}_weight"]
+            counts[_index_of(word)] += COLUMN_WEIGHTS[column]
     half = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length / MEAN_WORDS)
     indices = sorted(counts)
     values = [round(counts[index] / (counts[index] + half), 4) for index in indices]

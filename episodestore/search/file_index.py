@@ -15,10 +15,11 @@ from episodestore.search.planning import plan
 from episodestore.search.query import Query
 from episodestore.search.scope import Scope
 from episodestore.search.shortlisting import Tables
-from episodestore.storage import lookup, reaching, users, vector_index
+from episodestore.storage import lookup, packs, reaching, users, vector_index
 
 if TYPE_CHECKING:
     from episodestore.embedding.embedder import Embedder
+    from episodestore.search.packed import PackedEpisodes
 
 MOST_WINDOWS = 2000
 
@@ -45,11 +46,21 @@ class FileIndex:
             count = users.episode_count(db, user_key)
             limits = reaching.filters(db, user_key, self._reach)
             options = replace(options, filters=options.filters | limits)
-            tables = Tables(db, Scope.of(user_key, limits), count, partial(read_entry, db))
+            visible = Scope.of(user_key, limits)
+            packed = self._packed(db, visible, count)
+            quick_count = packed.count if packed else None
+            tables = Tables(db, visible, count, partial(read_entry, db), quick_count)
             known = known_words(spec.model, settings.embedding.cache_dir)
             query, terms = tables.weigh(query, options, known, {})
-            statement = plan(db, user_key, query, terms, options, settings.search)
+            statement = plan(db, user_key, query, terms, options, settings.search, packed)
             return tables.shortlist(query, terms, statement, options, settings.search)
+
+    def _packed(self, db: apsw.Connection, visible: Scope, count: int) -> "PackedEpisodes | None":
+        if count <= packs.LEAST_EPISODES:
+            return None
+        from episodestore.search.packed import PackedEpisodes  # it loads numpy
+
+        return PackedEpisodes.if_up_to_date(self._core.database, db, visible)
 
 
 def read_entry(db: apsw.Connection, key: int) -> Entry:

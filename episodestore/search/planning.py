@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from textwrap import indent
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import apsw
 
 from episodestore.basics.times import DAY_MS, to_ms
 from episodestore.config.settings import SearchSettings
-from episodestore.search import radius, weighing
+from episodestore.search import weighing
 from episodestore.search.options import Options
 from episodestore.search.query import Query
 from episodestore.search.scope import Scope
@@ -16,11 +16,12 @@ from episodestore.search.statement import Statement, section, whole
 from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import users, vector_rebuilding
 from episodestore.storage.digests import digest
+from episodestore.storage.keyword_index import COLUMN_WEIGHTS
 from episodestore.text.periods import Ordinal, Period
 
-# What a word counts for in each column of the index. People ask about what they said themselves,
-# and an assistant's long replies mention a little of everything.
-COLUMN_WEIGHTS = {"said_weight": 1.8, "replied_weight": 0.45, "context_weight": 1.0}
+if TYPE_CHECKING:
+    from episodestore.search.packed import PackedEpisodes
+
 # How far finding the whole query in one place lifts a match. A word or two may be there by chance.
 QUOTATION_LIFT, CHANCE_LIFT = 0.52, 0.3
 # With no keywords beside it, a cosine is scaled so that unrelated text still has low relevance.
@@ -29,9 +30,11 @@ LONE_VECTOR_WEIGHT = 0.78
 # Up to this many episodes, scoring them all is as quick as choosing among them.
 MOST_SCORED_EXACTLY = 1000
 MOST_READ = 30  # episodes whose passages have a say in the order
+CHOSEN_COUNT = 60  # from packs, by words and meaning together
 NEAREST_COUNT = 60
 WORDED_COUNT = 60
 NEWEST_COUNT = 200
+RECENCY_LEADS = 0.5  # above this weight, a weak new match may beat the strongest old one
 MOST_RARE_EPISODES = 3000
 VEC0_MOST_K = 4096
 # The most episodes of an excluded session that are fetched and then thrown away.
@@ -45,6 +48,7 @@ def plan(
     terms: Sequence[WeighedTerm],
     options: Options,
     settings: SearchSettings,
+    packed: "PackedEpisodes | None",
 ) -> Statement:
     """The part of a statement that defines `shortlisted`."""
     scope = Scope.of(user_key, options.filters)
@@ -61,6 +65,11 @@ def plan(
     if named and query.is_only_about_time:
         return Statement(whole("period", filters=named.conditions), values)
 
+    if packed and packed.episode_count > MOST_SCORED_EXACTLY + 4 * options.top_k:
+        values |= _from_packs(packed, scope, named, query, terms, options, values)
+        finders = {name: scope.finder(name, is_exact=True) for name in ("chosen", "quoting")}
+        return Statement(_ranking(finders, scope, days_off, "by_words_given"), values)
+
     discarded = scope.excluded_episodes(db)
     is_exact = discarded > MOST_DISCARDED
     more = 2 * options.top_k + (0 if is_exact else discarded)
@@ -71,9 +80,6 @@ def plan(
     }
     names = _choose_finders(db, scope, query, options)
     finders = {name: scope.finder(name, is_exact=is_exact) for name in names}
-    if query.vector and "nearest" in names and scope.is_loose and not is_exact:
-        values["radius"] = radius.holding(db, user_key, query.vector, values["nearest_count"])
-        finders["nearest"] += "\n" + section("candidates", "vec0_radius")
     if named and names != ["everything"]:
         for name in _choose_finders(db, named, query, options):
             finders[f"{name}_then"] = named.finder(name, is_exact=is_exact)
@@ -105,7 +111,31 @@ def plan_for_all(
     return Statement(_ranking(finders, scope, days_off), values)
 
 
-def _ranking(finders: dict[str, str], scope: Scope, days_off: str) -> str:
+def _from_packs(
+    packed: "PackedEpisodes",
+    scope: Scope,
+    named: Scope | None,
+    query: Query,
+    terms: Sequence[WeighedTerm],
+    options: Options,
+    values: dict[str, Any],
+) -> dict[str, Any]:
+    """The candidates with their keyword scores, chosen as `_choose_finders` would have them."""
+    choice = packed.choice(terms, query.vector, values["keyword_weight"], values["vector_weight"])
+    count, newest = CHOSEN_COUNT + 2 * options.top_k, NEWEST_COUNT + 2 * options.top_k
+    for each in filter(None, [scope, named]):
+        choice.add_strongest(each, count)
+        if options.recency_weight > RECENCY_LEADS:
+            choice.add_newest(each, newest, is_worded=True)
+        if options.recency_weight > RECENCY_LEADS or (each is named and query.is_broad):
+            choice.add_newest(each, newest)
+    quoting = {} if choice.may_be_quoted else {"together_match": weighing.NOTHING}
+    return {"chosen": choice.keyword_scores(), **quoting}
+
+
+def _ranking(
+    finders: dict[str, str], scope: Scope, days_off: str, by_words: str = "by_words_in_index"
+) -> str:
     return whole(
         "score",
         finders="".join(
@@ -114,6 +144,7 @@ def _ranking(finders: dict[str, str], scope: Scope, days_off: str) -> str:
         found=" UNION ".join(f"SELECT key FROM {name}" for name in finders),
         filters=scope.conditions,
         days_off=section("candidates", days_off),
+        by_words=indent(section("candidates", by_words), "    "),
     )
 
 
@@ -127,7 +158,7 @@ def _choose_finders(db: apsw.Connection, scope: Scope, query: Query, options: Op
     if query.vector and not vector_rebuilding.is_whole(db):  # as after `backup --plain`
         return ["everything"]
     names = ["best_worded", "quoting", *(["nearest"] if query.vector else [])]
-    if options.recency_weight > 0.5:  # a weak new match may now beat the strongest old one
+    if options.recency_weight > RECENCY_LEADS:
         names += ["newest", "newest_worded"]
     return names
 
@@ -145,7 +176,7 @@ def _values(
     by_vector_alone = options.mode == "vector"
     is_specific = len(terms) > 3 or any(each.term.is_exact for each in terms)
     lift = QUOTATION_LIFT if is_specific else CHANCE_LIFT
-    return COLUMN_WEIGHTS | {
+    return {f"{column}_weight": weight for column, weight in COLUMN_WEIGHTS.items()} | {
         "first_key": first_key,
         "last_key": last_key,
         "project_digest": digest(options.filters.get("project")),

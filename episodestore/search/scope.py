@@ -47,6 +47,9 @@ class Scope:
         values = self.values | {"named_sessions": session_keys}
         return replace(self, filters=(*self.filters, "named_sessions"), values=values)
 
+    def value_of(self, parameter: str) -> Any:
+        return self.values[dict(self.aliases).get(parameter, parameter)]
+
     @property
     def is_loose(self) -> bool:
         """Whether it holds all of the user's episodes, or nearly."""
@@ -91,6 +94,11 @@ class Scope:
                   {within if self.filters else ""} ORDER BY rowid {order} LIMIT :limit"""
         values = {"match": expression, "first": first, "last": last, "limit": limit}
         return Statement(sql, self.values | values)
+
+    def passing(self, db: apsw.Connection, keys: list[int]) -> set[int]:
+        """Those of the episodes that are within it."""
+        sql = section("candidates", "passing", filters=self.conditions)
+        return {key for (key,) in Statement(sql, self.values | {"tested": keys}).rows(db)}
 
     def count(self, db: apsw.Connection, at_most: int) -> int:
         if self.is_loose:

@@ -28,6 +28,7 @@ class Tables:
     visible: Scope  # the episodes whose words may be counted, or offered as a spelling
     episode_count: int
     entry_of: Callable[[int], Entry]
+    quick_count: Callable[[Term], int] | None = None
 
     def weigh(
         self, query: Query, options: Options, known: Container[str], counted: Mapping[Term, int]
@@ -66,6 +67,8 @@ class Tables:
         return Shortlist(query, terms, statement, rows, entries, read_count)
 
     def _count(self, term: Term) -> int:
+        if self.quick_count:
+            return self.quick_count(term)
         return weighing.count_holding(self.db, self.visible, term)
 
     def _texts_matching(self, expression: str) -> Iterator[str]:

@@ -13,6 +13,9 @@ from episodestore.storage.digests import digest
 from episodestore.storage.episodes import Span
 from episodestore.storage.turns import StoredTurn
 
+# What a word counts for in each column. People ask about what they said themselves, and an
+# assistant's long replies mention a little of everything. A change must drop the packs.
+COLUMN_WEIGHTS = {"said": 1.8, "replied": 0.45, "context": 1.0}
 # How much of the turn before an episode is indexed with it, so that a question finds its answer.
 OVERLAP_CHARACTERS = 400
 EPISODES_AT_ONCE = 1000

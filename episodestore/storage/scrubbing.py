@@ -1,8 +1,8 @@
 """Rid the file's bytes of what was deleted from its tables.
 
 Whatever deletes words calls `mark_due`. One erasure, at once or later, then serves all such calls.
-`secure_delete` zeroes a deleted row, but copies outlive it in three places: the older segments of
-the keyword index, space that a shell has left unzeroed, and the WAL.
+`secure_delete` zeroes a deleted row, but copies outlive it in four places: the older segments of
+the keyword index, the packs, space that a shell has left unzeroed, and the WAL.
 """
 
 import secrets
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import apsw
 
-from episodestore.storage import facts, keyword_purging, leftovers, wal
+from episodestore.storage import facts, keyword_purging, leftovers, packs, wal
 from episodestore.storage.database import Database
 
 READER_WAIT_SECONDS = 5
@@ -49,6 +49,8 @@ def steps(database: Database, patience: float) -> Iterator[bool]:
     if reached != mark:
         for _ in keyword_purging.steps(database):
             yield False
+        for _ in _remake_outdated_packs(database):
+            yield False
         _clear_unused_space(database)
         with database.writing() as db:
             salt, _ = wal.salts(database.path.resolve())
@@ -60,6 +62,18 @@ def steps(database: Database, patience: float) -> Iterator[bool]:
                 facts.delete(db, DUE)
                 facts.delete(db, IN_WAL)
     yield is_erased
+
+
+def _remake_outdated_packs(database: Database) -> Iterator[None]:
+    with database.reading() as db:
+        ranges = packs.outdated_ranges(db)
+    for span in ranges:
+        from episodestore.storage.packs import making  # it loads numpy
+
+        with database.writing_a_step() as db:
+            if span in packs.outdated_ranges(db):  # else another writer has seen to it
+                making.make(db, *span)
+        yield
 
 
 def _clear_unused_space(database: Database) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import apsw
 
-from episodestore.storage import facts, users
+from episodestore.storage import facts
 from episodestore.storage.digests import digest
 from episodestore.storage.turns import StoredTurn
 
@@ -72,18 +72,6 @@ def put(db: apsw.Connection, episode_key: int, bits: bytes) -> None:
 def remove(db: apsw.Connection, episode_key: int) -> None:
     if exists(db):
         db.execute("DELETE FROM episodes_vec WHERE rowid = ?", (episode_key,))
-
-
-def sample(db: apsw.Connection, user_key: int, size: int) -> list[bytes]:
-    """The bits of so many of a user's episodes, evenly spread. A pending one gives none."""
-    first, last = users.episode_key_range(user_key)
-    newest = db.execute("SELECT max(key) FROM stored_episodes WHERE key <= ?", (last,)).get
-    rows = db.executemany(
-        """SELECT bits FROM episodes_vec
-           WHERE rowid = (SELECT min(key) FROM stored_episodes WHERE key > ?)""",
-        [(first + (newest - first) * step // size,) for step in range(size)],
-    )
-    return [bits for (bits,) in rows]
 
 
 def move_to_project(db: apsw.Connection, session_key: int, project: str | None) -> None:

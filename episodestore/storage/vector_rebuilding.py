@@ -2,7 +2,7 @@
 
 import apsw
 
-from episodestore.storage import chores, episodes, turns, vector_index
+from episodestore.storage import chores, episodes, packs, turns, vector_index
 from episodestore.storage.episodes import Span
 
 
@@ -23,6 +23,7 @@ def is_whole(db: apsw.Connection) -> bool:
 def begin(db: apsw.Connection) -> None:
     """Leave the filling to a chore. Until that ends, a search scores every episode."""
     drop(db)
+    packs.drop_all(db)  # they hold the same bits
     chores.ask_for(db, "index_vectors")
 
 

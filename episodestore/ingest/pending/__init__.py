@@ -7,11 +7,12 @@ transaction, and reads again inside one what is then left to do.
 import logging
 import time
 from collections.abc import Iterator
+from itertools import islice
 
 from episodestore.core import Core
 from episodestore.errors import ModelError, StorageError
 from episodestore.ingest.pending import chores, pictures
-from episodestore.storage import backlog, keyword_index
+from episodestore.storage import backlog, keyword_index, packs
 from episodestore.storage.chores import next_due
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def finish_user(core: Core, user_id: str) -> None:
 def finish_briefly(core: Core, seconds: float) -> None:
     """Do what fits in the time. A file that is busy or read-only is left as it is."""
     with core.database.reading() as db:
-        if not backlog.has_work(db) and not next_due(db):
+        if not backlog.has_work(db) and not next_due(db) and not packs.next_range(db):
             return
     with core.if_free() as impatient:
         deadline = None  # loading the model is not counted: the caller needs it anyway
@@ -73,7 +74,8 @@ def _embed(core: Core, session_key: int | None, batch_turns: int) -> Iterator[in
             batch = backlog.next_batch(db, session_key, batch_turns)
             spec = core.model.spec(db) if batch.session_keys else None
         if not spec:
-            yield from _merge_keywords(core, one_step=session_key is not None)
+            # A caller who added a turn waits for one step at most.
+            yield from islice(_tidy_indexes(core), None if session_key is None else 1)
             return
         if not (embedder := core.model.load_if_possible(spec)):
             return
@@ -91,13 +93,17 @@ def _embed(core: Core, session_key: int | None, batch_turns: int) -> Iterator[in
         yield len(batch.unembedded)
 
 
-def _merge_keywords(core: Core, *, one_step: bool) -> Iterator[int]:
+def _tidy_indexes(core: Core) -> Iterator[int]:
     while True:
         with core.database.reading() as db:
-            if not keyword_index.needs_merging(db):
+            needs_packing = packs.next_range(db)
+            if not needs_packing and not keyword_index.needs_merging(db):
                 return
-        with core.database.writing() as db:
-            keyword_index.merge_some(db)
+        with core.database.writing_a_step() as db:
+            if not needs_packing:
+                keyword_index.merge_some(db)
+            elif span := packs.next_range(db):  # unless another writer has just done it
+                from episodestore.storage.packs import making  # it loads numpy
+
+                making.make(db, *span)
         yield 0
-        if one_step:  # a caller who added a turn is waiting
-            return

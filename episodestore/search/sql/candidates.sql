@@ -4,9 +4,20 @@
 SELECT e.key FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
 WHERE $filters
 
+-- name: passing
+SELECT e.key FROM json_each(:tested) tested
+CROSS JOIN stored_episodes e ON e.key = tested.value
+CROSS JOIN stored_sessions s ON s.key = e.session_key
+WHERE $filters
+
 -- name: everything
 -- Few episodes pass the filters, so every one is scored.
 $scope
+
+-- name: chosen
+-- The strongest in the user's packs, and all that are in none.
+SELECT json_extract(value, '$$[0]') AS key, json_extract(value, '$$[1]') AS keyword_score
+FROM json_each(:chosen)
 
 -- name: nearest
 -- The nearest by their bits, which is coarse but quick.
@@ -46,15 +57,33 @@ AND project = :project_digest
 -- name: vec0_since
 AND latest_at >= :since AND earliest_at < :until
 
--- name: vec0_radius
-AND distance <= :radius
-
 -- name: vec0_in_scope
 AND rowid IN ($scope)
 
 -- name: fts_in_scope
 AND (SELECT 1 FROM stored_episodes e CROSS JOIN stored_sessions s ON s.key = e.session_key
      WHERE e.key = episodes_fts.rowid AND $filters)
+
+
+-- The keyword score of each candidate that has a word of the query.
+
+-- name: by_words_in_index
+-- BM25, one term at a time. FTS5 weighs a term by its rarity among all users. Huge column
+-- weights leave just that weight, so it can be divided out and this user's own put in.
+WITH hits AS MATERIALIZED (
+    SELECT episodes_fts.rowid AS key,
+           json_extract(term.value, '$$[1]')
+           * bm25(episodes_fts, :said_weight, :replied_weight, :context_weight)
+           / bm25(episodes_fts, 1e9, 1e9, 1e9) AS gain
+    FROM json_each(:terms) term CROSS JOIN episodes_fts
+    WHERE episodes_fts MATCH json_extract(term.value, '$$[0]')
+      AND episodes_fts.rowid BETWEEN :first_key AND :last_key
+      AND +episodes_fts.rowid IN (SELECT key FROM candidates))
+SELECT key, min(1, sum(gain)) AS keyword_score FROM hits GROUP BY key
+
+-- name: by_words_given
+-- BM25, as it was read from the packs.
+SELECT key, keyword_score FROM chosen WHERE keyword_score > 0
 
 
 -- How far an episode `e` lies from the time that a query names, in days.

@@ -15,19 +15,9 @@ candidates AS MATERIALIZED (
     WHERE $filters
 ),
 
--- BM25, one term at a time. FTS5 weighs a term by its rarity among all users. Huge column
--- weights leave just that weight, so it can be divided out and this user's own put in.
-hits AS MATERIALIZED (
-    SELECT episodes_fts.rowid AS key,
-           json_extract(term.value, '$$[1]')
-           * bm25(episodes_fts, :said_weight, :replied_weight, :context_weight)
-           / bm25(episodes_fts, 1e9, 1e9, 1e9) AS gain
-    FROM json_each(:terms) term CROSS JOIN episodes_fts
-    WHERE episodes_fts MATCH json_extract(term.value, '$$[0]')
-      AND episodes_fts.rowid BETWEEN :first_key AND :last_key
-      AND +episodes_fts.rowid IN (SELECT key FROM candidates)
+by_words AS MATERIALIZED (
+$by_words
 ),
-by_words AS MATERIALIZED (SELECT key, min(1, sum(gain)) AS keyword_score FROM hits GROUP BY key),
 
 -- Each turn's closeness in meaning, from the turn before the episode on, which may be its
 -- question. A very short turn is near to many queries and answers none, so it counts for less.

@@ -8,6 +8,7 @@ import apsw
 from episodestore.storage import (
     descriptions,
     keyword_index,
+    packs,
     scrubbing,
     turns,
     vector_index,
@@ -70,6 +71,11 @@ def _index_faults(db: apsw.Connection) -> Iterator[str]:
     keys = {span.key for _, span in everything}
     yield from ("deleted episodes in the keyword index" for key in worded if key not in keys)
     yield from ("deleted episodes in the vector index" for key in placed if key not in keys)
+    for pack in packs.within(db, 0, 1 << 62):
+        from episodestore.storage.packs import making  # it loads numpy
+
+        if not making.is_true(db, pack):
+            yield "packs that disagree with their episodes"
 
 
 def _has_true_row(

@@ -1,0 +1,148 @@
+"""Choose a large user's candidates from their packs, by words and meaning together."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import apsw
+import numpy as np
+from numpy.typing import NDArray
+
+from episodestore.embedding.vectors import Vector
+from episodestore.search.packed.narrowing import Mask, narrowed
+from episodestore.search.packed.shelf import Places, Shelf
+from episodestore.search.packed.words import Words
+from episodestore.search.query import QueryVector
+from episodestore.search.scope import Scope
+from episodestore.search.terms import Term
+from episodestore.search.weighing import WeighedTerm
+from episodestore.storage import packs, users
+from episodestore.storage.database import Database
+
+MOST_LOOSE = 1000  # each is a candidate; with more, as during an import, vec0 and FTS5 choose
+COSINE_A_BIT = 2.5  # times the share of the bits that differ
+GROUP = 64  # of episodes, whose best alone is looked at first
+
+
+class PackedEpisodes:
+    """One user's, as one transaction sees them."""
+
+    def __init__(
+        self, db: apsw.Connection, visible: Scope, shelf: Shelf, loose: list[int], stale: list[int]
+    ) -> None:
+        self.db, self.shelf = db, shelf
+        self.episode_count = users.episode_count(db, visible.values["user"])
+        self.loose = sorted(visible.passing(db, loose)) if loose else []
+        self.is_current: Mask | None = None
+        if stale:
+            self.is_current = np.ones(len(shelf.keys), bool)
+            self.is_current[shelf.places_of(stale)] = False
+        is_seen = narrowed(db, shelf, visible, self.is_current)
+        self.words = Words(db, visible.values["user"], shelf, is_seen, self.loose)
+
+    @classmethod
+    def if_up_to_date(cls, database: Database, db: apsw.Connection, visible: Scope) -> Self | None:
+        """Only the words of the `visible` episodes count."""
+        first_key, last_key = users.episode_key_range(visible.values["user"])
+        if not (own := packs.within(db, first_key, last_key)):
+            return None
+        stale = packs.outdated(db, first_key, last_key, MOST_LOOSE + 1)
+        newer = db.execute(
+            "SELECT key FROM stored_episodes WHERE key BETWEEN ? AND ? LIMIT ?",
+            (own[-1].last_key + 1, last_key, MOST_LOOSE + 1),
+        )
+        if len(loose := [*stale, *(key for (key,) in newer)]) > MOST_LOOSE:
+            return None
+        return cls(db, visible, Shelf.of(database, db, own), loose, stale)
+
+    def count(self, term: Term) -> int:
+        return self.words.hits(term).total
+
+    def choice(
+        self,
+        terms: Sequence[WeighedTerm],
+        vector: QueryVector | None,
+        keyword_weight: float,
+        vector_weight: float,
+    ) -> "Choice":
+        return Choice(self, terms, vector, keyword_weight, vector_weight)
+
+
+class Choice:
+    """Gathers candidates. Their strength is a guess at what `sql/score.sql` will give them."""
+
+    def __init__(
+        self,
+        packed: PackedEpisodes,
+        terms: Sequence[WeighedTerm],
+        vector: QueryVector | None,
+        keyword_weight: float,
+        vector_weight: float,
+    ) -> None:
+        self._packed = packed
+        self._chosen: set[int] = set()
+        size = len(packed.shelf.keys)
+        self._by_words: Vector = np.zeros(size, np.float32)
+        self._loose = dict.fromkeys(packed.loose, 0.0)
+        scored = [(e.share, packed.words.hits(e.term)) for e in terms if e.share and e.episodes]
+        held = np.zeros(size, np.uint8)
+        for share, hits in scored:
+            self._by_words[hits.places] += np.float32(share) * packed.words.gains(hits)
+            held[hits.places] += 1
+            for key, gain in hits.loose_gains.items():
+                self._loose[key] += share * gain
+        # Looking for the words side by side is slow, and mostly no episode even has them all.
+        self.may_be_quoted = bool(scored) and (
+            held.max(initial=0) == len(scored)
+            or bool(set.intersection(*(set(hits.loose_gains) for _, hits in scored)))
+        )
+        self._strength = self._by_words
+        self._has_vector = bool(vector)
+        if vector:
+            bits = vector.bits()
+            # Near a right angle, as most are, a cosine falls in step with the bits that differ.
+            slope = np.float32(vector_weight * COSINE_A_BIT / (8 * len(bits)))
+            self._strength = keyword_weight * self._by_words - slope * packed.shelf.distances(bits)
+
+    def add_strongest(self, scope: Scope, count: int) -> None:
+        self._add_highest(self._strength, scope, count, is_worded=not self._has_vector)
+
+    def add_newest(self, scope: Scope, count: int, *, is_worded: bool = False) -> None:
+        self._add_highest(self._packed.shelf.latest_at, scope, count, is_worded=is_worded)
+
+    def keyword_scores(self) -> list[tuple[int, float]]:
+        """By key. Every loose episode is a candidate."""
+        places = sorted(self._chosen)
+        keys, scores = self._packed.shelf.keys[places].tolist(), self._by_words[places].tolist()
+        pairs = [*zip(keys, scores, strict=True), *self._loose.items()]
+        return [(key, round(score, 6)) for key, score in pairs]
+
+    def _add_highest(
+        self, values: NDArray[Any], scope: Scope, count: int, *, is_worded: bool
+    ) -> None:
+        db, shelf = self._packed.db, self._packed.shelf
+        mask = narrowed(db, shelf, scope, self._packed.is_current)
+        if is_worded:
+            mask = self._by_words > 0 if mask is None else mask & (self._by_words > 0)
+        among = None if mask is None else np.flatnonzero(mask)
+        values = values if among is None else values[among]
+        passing: list[int] = []
+        tested = 0
+        while len(passing) < count and tested < len(values):
+            wanted = max(count, 4 * tested)
+            places = _near_top(values, wanted)
+            found, places = values[places], places if among is None else among[places]
+            places = places[np.lexsort([places, shelf.latest_at[places], found])[::-1]]
+            places, tested = places[tested:wanted], wanted
+            if scope.filters:
+                keys = shelf.keys[places]
+                places = places[np.isin(keys, list(scope.passing(db, keys.tolist())))]
+            passing += places.tolist()
+        self._chosen.update(passing[:count])
+
+
+def _near_top(values: NDArray[Any], count: int) -> Places:
+    """The places of at least the `count` highest, and of all that tie with them."""
+    if (groups := len(values) // GROUP) <= count:
+        return np.arange(len(values))
+    best = values[: groups * GROUP].reshape(GROUP, groups).max(axis=0)
+    return np.flatnonzero(values >= np.partition(best, -count)[-count])
