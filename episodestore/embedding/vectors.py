@@ -45,5 +45,17 @@ def blend(blobs: Sequence[bytes]) -> Vector:
     return unit((1 / np.linalg.norm(rows, axis=1)) @ rows)
 
 
+def cosines(these: NDArray[np.int8], those: NDArray[np.int8]) -> Vector:
+    """Of each of a few rows with each of many.
+
+    Not by `@`: for arrays of this size BLAS starts threads, which on a busy machine take ten times
+    as long as the work.
+    """
+    few, many = these.astype(np.float32), those.astype(np.float32)
+    lengths = [np.sqrt(np.vecdot(rows, rows)).clip(1) for rows in (few, many)]
+    found: Vector = np.vecdot(many[:, None], few).T / np.outer(*lengths)
+    return found
+
+
 def to_bits(vector: Vector) -> bytes:
     return np.packbits(vector > 0).tobytes()

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from episodestore.embedding.vectors import Vector
+from episodestore.embedding.vectors import Vector, cosines
 
 SHORTEST_PART = 4
 LONGEST_WORD = 24
@@ -53,13 +53,7 @@ class WordVectors:
 
     def likeness(self, these: Places, those: Places) -> Vector:
         """The cosine of each of these words with each of those, by their places. -1 gives 0."""
-        return self._vectors(these) @ self._vectors(those).T
-
-    def _vectors(self, places: Places) -> Vector:
-        rows: Vector = self._rows[places].astype(np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1)
-        rows *= ((places >= 0) / lengths)[:, None]
-        return rows
+        return cosines(self._rows[these], self._rows[those]) * np.outer(these >= 0, those >= 0)
 
     def place_of(self, word: str) -> int:
         """An unknown word goes by the longest that it starts or ends with: "reboot" by "boot".

@@ -81,8 +81,8 @@ def best_of(index: Index, query: Query, options: Options, settings: Settings) ->
         rerank(shortlist.query.text, passages, settings)
     read = []
     if passages.are_ranked and (options.mode != "vector" or options.rerank):
-        with_a_say = enumerate(shortlist.rows[: shortlist.read_count])
-        read = [ranking.Read(row.key, *passages.verdict_on(number)) for number, row in with_a_say]
+        with_a_say = zip(shortlist.rows[: shortlist.read_count], passages.verdicts(), strict=False)
+        read = [ranking.Read(row.key, *verdict) for row, verdict in with_a_say]
     numbers = {row.key: number for number, row in enumerate(shortlist.rows)}
     results = []
     for ranked in ranking.in_order(shortlist, read, options):

@@ -1,7 +1,7 @@
 """Have `sql/rank.sql` put a shortlist in its final order."""
 
+import threading
 from collections.abc import Sequence
-from contextlib import closing
 from typing import Any, NamedTuple
 
 import apsw
@@ -20,6 +20,8 @@ _COLUMNS = ", ".join(
     f"json_extract(value, '$[{place}]') AS {name}" for place, name in enumerate(Scored._fields)
 )
 GIVEN_SHORTLIST = f"shortlisted AS (SELECT {_COLUMNS} FROM json_each(:shortlisted))"
+
+_per_thread = threading.local()
 
 
 class Read(NamedTuple):
@@ -43,8 +45,10 @@ class Ranked(NamedTuple):
 def in_order(shortlist: Shortlist, read: Sequence[Read], options: Options) -> list[Ranked]:
     """The shortlist is known by now, so this half of the statement needs no file."""
     values = _values(shortlist, read, options) | {"shortlisted": shortlist.rows}
-    with closing(apsw.Connection(":memory:")) as db:
-        rows = Statement(f"WITH {GIVEN_SHORTLIST},\n{whole('rank')}", values).rows(db)
+    if not hasattr(_per_thread, "db"):  # kept, as preparing the statement costs more than its run
+        _per_thread.db = apsw.Connection(":memory:")
+        _per_thread.db.pragma("temp_store", "memory")
+    rows = Statement(f"WITH {GIVEN_SHORTLIST},\n{whole('rank')}", values).rows(_per_thread.db)
     return list(map(Ranked._make, rows))
 
 

@@ -17,6 +17,8 @@ from episodestore.text.words import stem
 
 # Whoever types a word or two, or a quotation, wants to see it. Set, as no data set asks so.
 LOOKUP_WORDS, LOOKUP_WEIGHT = 2, 6
+# The signs that the query is answered at all, which mean the same in every search.
+SUPPORTING = [name for name in weights.CONFIDENCE if name not in ("bias", "evidence")]
 
 
 class Passage(NamedTuple):
@@ -82,25 +84,26 @@ class Passages:
             return self._episodes[entry].summary[:LONGEST_PASSAGE], None, ()
         return best.text, best.turn.position, self._matcher.highlights(best.text)
 
-    def verdict_on(self, entry: int) -> tuple[float | None, float | None]:
-        """An episode's merit and support, as `sql/rank.sql` takes them."""
-        start, stop = self._bounds[entry : entry + 2]
-        if start == stop:
-            return None, None
-        odds = self._merits[start:stop]
-        evidence = weights.EVIDENCE * self.signs["evidence"][start]
-        merit = odds.max() + np.log(np.exp(odds - odds.max()).sum()) - evidence
-        support = sum(
-            weights.CONFIDENCE[name] * value for name, value in self.support_of(entry).items()
+    def verdicts(self) -> list[tuple[float | None, float | None]]:
+        """Each episode's merit and support, as `sql/rank.sql` takes them."""
+        entries, starts = np.unique(self._entry, return_index=True)
+        merits = np.logaddexp.reduceat(self._merits, starts)
+        merits -= weights.EVIDENCE * self.signs["evidence"][starts]
+        supports = weights.CONFIDENCE["bias"] + sum(
+            weights.CONFIDENCE[name] * np.maximum.reduceat(self.signs[name], starts).astype(float)
+            for name in SUPPORTING
         )
+        found: list[tuple[float | None, float | None]] = [(None, None)] * len(self._episodes)
         # Rounded, so that copies tie whatever order their sums were taken in.
-        return round(float(merit), 3), round(support, 3) if self._is_embedded[entry] else None
+        for entry, merit, support in np.column_stack([entries, merits, supports]).round(3).tolist():
+            found[int(entry)] = merit, support if self._is_embedded[int(entry)] else None
+        return found
 
     def support_of(self, entry: int) -> dict[str, float]:
-        """The signs that the query is answered at all, which mean the same in every search."""
         start, stop = self._bounds[entry : entry + 2]
-        names = weights.CONFIDENCE.keys() - {"bias", "evidence"}
-        return {"bias": 1} | {name: float(self.signs[name][start:stop].max()) for name in names}
+        return {"bias": 1} | {
+            name: float(self.signs[name][start:stop].max()) for name in SUPPORTING
+        }
 
     def lift(self, passages: Sequence[Passage], amounts: Sequence[float]) -> None:
         for odds in (self.odds, self._merits):

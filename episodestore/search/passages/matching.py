@@ -11,7 +11,7 @@ from string import punctuation
 import numpy as np
 
 from episodestore.embedding.vectors import Vector
-from episodestore.embedding.word_vectors import WordVectors
+from episodestore.embedding.word_vectors import Places, WordVectors
 from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import keyword_text
 from episodestore.text.words import CALENDAR_WORDS, stem, word_set
@@ -49,11 +49,12 @@ class Lexicon(dict[str, bytes]):
     def __missing__(self, word: str) -> bytes:
         if len(self) >= MOST_WORDS_KEPT:
             self.clear()
-        places = self._vectors.place_of if self._vectors else lambda part: -1
-        self[word] = records = b"".join(
-            RECORD.pack(places(part), _checksum(part), _kind_of(part)) for part in _parts_of(word)
-        )
+        self[word] = records = b"".join(map(self._record_of, _parts_of(word)))
         return records
+
+    def _record_of(self, part: str) -> bytes:
+        place = self._vectors.place_of(part) if self._vectors else -1
+        return RECORD.pack(place, _checksum(part), _kind_of(part))
 
 
 _lexicon_of = lru_cache(maxsize=2)(Lexicon)
@@ -75,14 +76,16 @@ class Matcher:
         self.shares = np.array([shares[word] for word in self.words], np.float32)
         self.shares /= self.shares.sum() or 1
         self._stems = [set(map(_checksum, forms[word])) for word in self.words]
+        self._wanted = {struct.pack("=i", each) for stems in self._stems for each in stems}
+        self._lexicon = _lexicon_of(vectors)
 
     def read(self, texts: Sequence[str]) -> tuple[Vector, Vector]:
         """For each text, its best match of each query word, and how many words it has of a kind."""
-        records = b"".join(map(_lexicon_of(self._vectors).__getitem__, _words_of(texts)))
+        records = b"".join(map(self._lexicon.__getitem__, _words_of(texts)))
         places, stems, kinds = np.frombuffer(records, np.int32).reshape(-1, 3).T
         matches = np.zeros((len(self.words), len(places)), np.float32)
         if self._vectors:
-            distinct, numbers = np.unique(places, return_inverse=True)
+            distinct, numbers = _distinct(places)
             own = np.array([self._vectors.place_of(word) for word in self.words], int)
             likeness = self._vectors.likeness(own, distinct)
             matches = ((likeness - UNLIKE) / (1 - UNLIKE)).clip(0, MOST_ALIKE).take(numbers, axis=1)
@@ -96,18 +99,28 @@ class Matcher:
         return best.T, counts.astype(np.float32)
 
     def highlights(self, text: str) -> tuple[tuple[int, int], ...]:
-        wanted, lexicon = set().union(*self._stems), _lexicon_of(self._vectors)
-
-        def is_wanted(word: str) -> bool:
-            return not wanted.isdisjoint(memoryview(lexicon[word]).cast("i")[1::3])
-
+        wanted = set(filter(self._is_wanted, set(WORD.findall(text))))
         spans = []
-        for word in WORD.finditer(text):
-            if is_wanted(word[0]):
-                is_unspaced = keyword_text.UNSPACED_CHARACTER.search(word[0])
-                each = [(at, at + 1) for at in range(*word.span()) if is_unspaced]
-                spans += [span for span in each if is_wanted(text[span[0]])] or [word.span()]
+        for word in [word for word in WORD.finditer(text) if word[0] in wanted]:
+            is_unspaced = keyword_text.UNSPACED_CHARACTER.search(word[0])
+            each = [(at, at + 1) for at in range(*word.span())] if is_unspaced else []
+            spans += [span for span in each if self._is_wanted(text[span[0]])] or [word.span()]
         return tuple(spans)
+
+    def _is_wanted(self, word: str) -> bool:
+        records = self._lexicon[word]
+        if len(records) == RECORD.size:
+            return records[4:8] in self._wanted
+        return any(records[at : at + 4] in self._wanted for at in range(4, len(records), 12))
+
+
+def _distinct(places: Places) -> tuple[Places, Places]:
+    """As `np.unique` with its inverse, and with no sorting. -1 comes last."""
+    numbers = np.zeros(places.max(initial=0) + 2, np.intp)
+    numbers[places] = 1
+    distinct = np.flatnonzero(numbers > 0)
+    numbers[distinct] = np.arange(len(distinct))
+    return np.where(distinct == len(numbers) - 1, -1, distinct), numbers[places]
 
 
 def _words_of(texts: Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from episodestore.embedding import vectors
 from episodestore.embedding.vectors import Vector
 from episodestore.search.index import Shortlist
 from episodestore.search.passages.layout import LONGEST_PASSAGE, Layout, Said
@@ -104,9 +105,8 @@ def _of_meaning(layout: Layout, shortlist: Shortlist, cover: NDArray[np.floating
     windows = [(n, w) for n, each in enumerate(shortlist.entries) for w in each.windows]
     if windows and (vector := _without_speakers(shortlist.query, layout).vector):
         rows = np.frombuffer(b"".join([vector.int8(), *(w.int8 for _, w in windows)]), np.int8)
-        floats = rows.reshape(len(windows) + 1, -1).astype(np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", floats, floats))
-        found = (floats[1:] @ floats[0] / lengths[1:] / lengths[0]).tolist()
+        rows = rows.reshape(len(windows) + 1, -1)
+        found = vectors.cosines(rows[:1], rows[1:])[0].tolist()
         for (entry, window), cosine in zip(windows, found, strict=True):
             cosine *= window.length / (window.length + SHORT_TURN_BYTES)
             cosines[entry, window.position] = max(cosine, cosines.get((entry, window.position), 0))
