@@ -58,6 +58,22 @@ def store(open_store):
 
 
 @pytest.fixture
+def tiny_packs(monkeypatch):
+    """Every user is searched as one is who has many episodes."""
+    monkeypatch.setattr("episodestore.search.planning.MOST_SCORED_EXACTLY", -1000)
+    for name, value in {"LEAST_EPISODES": 0, "SIZES": (16, 4, 2), "MOST_OUTDATED": 3}.items():
+        monkeypatch.setattr(f"episodestore.storage.packs.{name}", value)
+
+
+@pytest.fixture(params=["scoring all", "the two indexes", "packs"])
+def each_way_of_finding(request, monkeypatch):
+    if request.param == "packs":
+        request.getfixturevalue("tiny_packs")
+    elif request.param == "the two indexes":
+        monkeypatch.setattr("episodestore.search.planning.MOST_SCORED_EXACTLY", -1000)
+
+
+@pytest.fixture
 def disk():
     faulty = Disk()
     yield faulty

@@ -23,7 +23,6 @@ from hypothesis.stateful import (
 )
 
 from episodestore import EpisodeStore, NotFoundError, UserStore
-from episodestore.search import planning
 from support import BAKING, chat, eventually, sessions_in
 
 USERS = ("ann", "Ann", "ann ", "an_", "a%", "ann'--", 'ann" OR "', "*", "default")
@@ -279,12 +278,9 @@ class Tenants(RuleBasedStateMachine):
             assert (counts.sessions, counts.turns) == (len(expected), len(self.texts(user)))
 
 
-@pytest.mark.parametrize("through_indexes", [False, True])
-def test_every_call_of_a_bound_store_keeps_to_its_user(through_indexes, monkeypatch):
+def test_every_call_of_a_bound_store_keeps_to_its_user(each_way_of_finding):
     calls = {name for name, value in vars(UserStore).items() if callable(value) and name[0] != "_"}
     assert calls <= vars(Tenants).keys()
-    if through_indexes:  # as for a user with too many episodes to score them all
-        monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", -1000)
     run_state_machine_as_test(
         Tenants,
         settings=settings(
@@ -298,10 +294,7 @@ def test_every_call_of_a_bound_store_keeps_to_its_user(through_indexes, monkeypa
     )
 
 
-@pytest.mark.parametrize("through_indexes", [False, True])
-def test_a_small_user_is_not_crowded_out_by_a_big_one(open_store, through_indexes, monkeypatch):
-    if through_indexes:
-        monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", -1000)
+def test_a_small_user_is_not_crowded_out_by_a_big_one(open_store, each_way_of_finding):
     store = open_store(episodes={"max_turns": 2})
     store.add_episode("small", chat("We had some bread with the soup."), user_id="small")
     store.add_turns("big", chat(*["sourdough bread"] * 500), user_id="big")

@@ -16,7 +16,7 @@ from episodestore.agents.mcp.server import Tools
 from episodestore.basics.reach import ALL_BUT_MESSENGERS, EVERYTHING, KINDS, Reach
 from episodestore.cli.reach import reach_flags, reach_options
 from episodestore.readers import formats
-from episodestore.search import FileIndex, Search, planning
+from episodestore.search import FileIndex, Search
 from support import chat, sessions_in, stock_shell
 
 WHATSAPP = """\
@@ -124,7 +124,7 @@ def test_search_and_the_listings_share_their_filters(mixed):
         assert set(sessions_in(mixed.search("router", **filters))) == listed
 
 
-def test_a_hidden_word_is_never_offered_as_a_spelling(mixed):
+def test_a_hidden_word_is_never_offered_as_a_spelling(each_way_of_finding, mixed):
     def notes(reach):
         index = FileIndex(mixed._core, "default", reach)
         return str(Search(index, mixed._core.settings, "quokkaf*", 0, 5, {}).results().notes)
@@ -132,10 +132,7 @@ def test_a_hidden_word_is_never_offered_as_a_spelling(mixed):
     assert "quokkafern" in notes(EVERYTHING) and "quokkafern" not in notes(ALL_BUT_MESSENGERS)
 
 
-@pytest.mark.parametrize("through_indexes", [False, True])
-def test_no_argument_of_any_tool_widens_the_reach(mixed, monkeypatch, through_indexes):
-    if through_indexes:
-        monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", -1000)
+def test_no_argument_of_any_tool_widens_the_reach(each_way_of_finding, mixed):
     edit = [*chat("Fix the router quokkafern"), {"role": "tool", "content": "Edit src/router.py"}]
     mixed.add_turns("elsewhere", edit, project="other")
     hidden = [session.id for session in mixed.get_sessions(kind="messenger")] + ["elsewhere"]

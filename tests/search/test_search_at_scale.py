@@ -34,8 +34,10 @@ def path(tmp_path_factory):
     return folder / "big.db"
 
 
-@pytest.fixture
-def big(open_store, path, monkeypatch):
+@pytest.fixture(params=["packs", "the two indexes"])
+def big(request, open_store, path, monkeypatch):
+    if request.param != "packs":  # as while an import is under way
+        monkeypatch.setattr("episodestore.search.packed.MOST_LOOSE", -1)
     monkeypatch.setattr(planning, "MOST_SCORED_EXACTLY", 300)  # under what a filter leaves
     return open_store(path)
 

@@ -4,6 +4,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -13,6 +14,8 @@ import click
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
 from episodestore.embedding.loading import DEFAULT_REPOSITORY, explained_failure
+
+Ask = Callable[[str], object]
 
 CONFIG = {"store": {"timezone": "UTC"}}
 
@@ -29,13 +32,13 @@ cache_option = click.option(
 
 def kept_store(cache: Path, name: str, build: Callable[[EpisodeStore], object]) -> Path:
     """The path of a store, which is built only if the cache lacks it."""
-    path, partial = cache / f"{name}.db", cache / f"{name}.partial.db"
+    path, unfinished = cache / f"{name}.db", cache / f"{name}.partial.db"
     if not path.exists():
         click.echo(f"Building {name}", err=True)
-        delete_store(partial)
-        with cached_vectors(cache), EpisodeStore(partial, config=CONFIG) as store:
+        delete_store(unfinished)
+        with cached_vectors(cache), EpisodeStore(unfinished, config=CONFIG) as store:
             build(store)
-        partial.rename(path)
+        unfinished.rename(path)
     return path
 
 
@@ -50,13 +53,21 @@ def seconds_of(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def latency(
-    ask: Callable[[str], object], queries: Sequence[str], rounds: int = 3
-) -> dict[str, float]:
+def latency(ask: Ask, queries: Sequence[str], rounds: int = 3) -> dict[str, float]:
     """Milliseconds a query, after one round that warms the caches."""
-    times = [1000 * seconds_of(lambda: ask(query)) for _ in range(rounds + 1) for query in queries]  # noqa: B023
-    warm = times[len(queries) :]
-    return {"p50 ms": median(warm), "p95 ms": quantiles(warm, n=20)[-1]}
+    return side_by_side({"": ask}, queries, [*queries] * rounds)[""]
+
+
+def side_by_side(
+    askers: Mapping[str, Ask], warming: Sequence[str], queries: Sequence[str]
+) -> dict[str, dict[str, float]]:
+    """They take turns at each query, so that a slow minute of the machine's costs them alike."""
+    times: dict[str, list[float]] = {name: [] for name in askers}
+    for query in [*warming, *queries]:
+        for name, ask in askers.items():
+            times[name].append(1000 * seconds_of(partial(ask, query)))
+    warm = {name: each[len(warming) :] for name, each in times.items()}
+    return {n: {"p50 ms": median(w), "p95 ms": quantiles(w, n=20)[-1]} for n, w in warm.items()}
 
 
 def report(label: str, figures: Mapping[str, Any]) -> None:

@@ -33,7 +33,13 @@ def sessions(data: Path, count: int = SESSIONS) -> Iterator[dict[str, Any]]:
         at = (START + index * SPACING).isoformat()
         project = "half" if index % 2 else "hundredth" if index % 100 == 0 else "rest"
         turns = [message | {"timestamp": at} for message in messages]
-        yield {"id": f"s{index}", "project": project, "messages": turns}
+        metadata = {"shard": index % 100}
+        yield {"id": f"s{index}", "project": project, "metadata": metadata, "messages": turns}
+
+
+def warming_queries(data: Path) -> list[str]:
+    """Not the timed ones, which must find nothing of their own in any cache."""
+    return [question.text for question in next(iter(datasets.locomo(data))).questions][:100]
 
 
 def write_transcripts(data: Path, file: Path, count: int = SESSIONS) -> Path:
@@ -74,7 +80,9 @@ def repeated_store(data: Path, cache: Path, name: str, episodes: int) -> Path:
                 with core.database.writing() as db:
                     wanted = min(count, episodes - copy * count)
                     _add_copy(db, copy, wanted, last_session, last_key)
-            pending.finish(core)  # merges the keyword index, as an import does at its end
+            pending.finish(
+                core
+            )  # merges the keyword index and makes packs, as an import does at its end
         partial.rename(path)
     return path
 

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks.common import Ask
 from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
 from episodestore.embedding.vectors import Vector, blend
 
-Ask = Callable[[str], object]
 Row = dict[str, Any]
 
 USER = "default"
@@ -20,9 +20,10 @@ TOP_K = 10
 BATCH = 5000
 
 
-def lancedb_search(ours: Path) -> Ask:
-    """Hybrid search over an HNSW index and a text index, with an indexed filter on the user."""
+def lancedb_search(ours: Path, *, by_user: bool) -> Ask:
+    """Hybrid search over an HNSW index and a text index, and an index for the filter on users."""
     import lancedb
+    from lancedb.index import FTS, Bitmap, IvfHnswSq
 
     def build(folder: Path) -> None:
         batches = _batches(ours)
@@ -30,24 +31,21 @@ def lancedb_search(ours: Path) -> Ask:
         for batch in batches:
             table.add(batch)
         table.optimize()
-        table.create_index(metric="cosine", index_type="IVF_HNSW_SQ")
-        table.create_fts_index("text")
-        table.create_scalar_index("user", index_type="BITMAP")
+        table.create_index("vector", config=IvfHnswSq(distance_type="cosine"))
+        table.create_index("text", config=FTS())
+        table.create_index("user", config=Bitmap())
+
+    def ask(query: str) -> object:
+        search = table.search(query_type="hybrid").vector(embed(query)).text(query)
+        search = search.distance_type("cosine").select(["id", "text"]).limit(TOP_K)
+        return (search.where(f"user = '{USER}'", prefilter=True) if by_user else search).to_arrow()
 
     table = lancedb.connect(_kept(ours, "lancedb", build)).open_table("episodes")
-    return lambda query: (
-        table.search(query_type="hybrid")
-        .vector(_embed(query))
-        .text(query)
-        .distance_type("cosine")
-        .where(f"user = '{USER}'", prefilter=True)
-        .limit(TOP_K)
-        .to_arrow()
-    )
+    return ask
 
 
-def chroma_search(ours: Path) -> Ask:
-    """Vectors only, which is all that local Chroma ranks by, with a filter on the user."""
+def chroma_search(ours: Path, *, by_user: bool) -> Ask:
+    """Vectors only, which is all that local Chroma ranks by."""
     import chromadb
 
     def collection_in(folder: Path) -> Any:
@@ -67,10 +65,11 @@ def chroma_search(ours: Path) -> Ask:
             )
 
     collection = collection_in(_kept(ours, "chroma", build))
-    return lambda query: collection.query([_embed(query)], n_results=TOP_K, where={"user": USER})
+    where = {"user": USER} if by_user else None
+    return lambda query: collection.query([embed(query)], n_results=TOP_K, where=where)
 
 
-def _embed(query: str) -> Vector:
+def embed(query: str) -> Vector:
     settings = EmbeddingSettings()
     return shared_embedder(ModelSpec.of(settings), settings.cache_dir).embed_query(query)
 

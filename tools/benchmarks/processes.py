@@ -45,12 +45,14 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 def processes(data: Path, cache: Path) -> None:
     """A cold search, a searcher's memory, and the daemon's delay and idle cost. Needs Linux."""
     queries = datasets.scale_queries(data)
-    path = corpus.repeated_store(data, cache, "scale-100k", 100_000)
-    _cold_search(path, model_folder(DEFAULT_FILE, cache / "models"), queries[:11])
+    path = corpus.repeated_store(data, cache, "scale-1m", 1_000_000)
+    model = model_folder(DEFAULT_FILE, cache / "models")
+    _cold_search("the corpus", corpus.store_of(data, cache), model, queries[:11])
+    _cold_search("a million episodes", path, model, queries[:11])
     peak = subprocess.check_output(
         [sys.executable, "-c", SEARCHER, path], input="\n".join(queries), text=True
     )
-    report("searching 100,000 episodes", {"peak MB": int(peak) / 1000})
+    report("searching a million episodes", {"peak MB": int(peak) / 1000})
     with TemporaryDirectory() as name, _daemon(Path(name)) as (daemon, store):
         inbox = Path(name, "inbox")
         _drop(store, inbox, "first")  # waits for the daemon to start
@@ -69,7 +71,7 @@ def processes(data: Path, cache: Path) -> None:
         report("  a search meanwhile", latency(store.retrieve, queries, rounds=1))
 
 
-def _cold_search(path: Path, model: Path, queries: list[str]) -> None:
+def _cold_search(label: str, path: Path, model: Path, queries: list[str]) -> None:
     def run(*command: object) -> float:
         return seconds_of(
             lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True)
@@ -83,7 +85,7 @@ def _cold_search(path: Path, model: Path, queries: list[str]) -> None:
         for query in queries
     ]
     ours, bare = map(median, zip(*pairs, strict=True))
-    report("a cold search, seconds", {"ours": ours, "bare": bare, "ratio": ours / bare})
+    report(f"a cold search of {label}, s", {"ours": ours, "bare": bare, "ratio": ours / bare})
 
 
 @contextmanager

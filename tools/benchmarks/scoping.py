@@ -1,7 +1,8 @@
 """What the quick search loses against the exact one, and what filters and other users cost."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -9,8 +10,8 @@ from unittest import mock
 
 import click
 
-from benchmarks import corpus, datasets
-from benchmarks.common import CONFIG, cache_option, data_option, kept_store, latency, report
+from benchmarks import corpus, datasets, peers
+from benchmarks.common import CONFIG, cache_option, data_option, kept_store, report, side_by_side
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
 from episodestore.search import planning
@@ -21,6 +22,13 @@ FILTERS: dict[str, dict[str, Any]] = {
     "a project with 1%": {"project": "hundredth"},
     "a period with 50%": {"since": corpus.NOW - corpus.SESSIONS // 2 * corpus.SPACING},
     "a period with 1%": {"since": corpus.NOW - corpus.SESSIONS // 100 * corpus.SPACING},
+    "a speaker with nearly all": {"speaker": "assistant"},
+    "a speaker with none": {"speaker": "Nobody"},
+    "metadata with 1%": {"metadata": {"shard": 7}},
+    "a range of metadata with 50%": {"metadata": {"shard": {"$gte": 50}}},
+    "a range of metadata with 1%": {"metadata": {"shard": {"$gte": 99}}},
+    "a sentiment": {"sentiment": "negative"},
+    "a mention": {"mentions": "Python"},
 }
 SMALL_USER_SESSIONS = 50
 CROWD = 5000
@@ -29,13 +37,20 @@ CROWD = 5000
 @click.command()
 @data_option
 @cache_option
-@click.option("--agreement/--no-agreement", default=True, help="Exact searches take minutes.")
-def scoping(data: Path, cache: Path, agreement: bool) -> None:
+@click.option(
+    "--agreement",
+    multiple=True,
+    type=click.Choice(list(FILTERS)),
+    default=list(FILTERS)[:3],
+    help="The filters to compare with exact searches, which take minutes.",
+)
+def scoping(data: Path, cache: Path, agreement: Sequence[str]) -> None:
     """Filters, agreement with the exact top 10, and a small user among others."""
-    queries = datasets.scale_queries(data)
+    warming, queries = corpus.warming_queries(data), datasets.scale_queries(data)
     with EpisodeStore(corpus.store_of(data, cache), config=CONFIG) as store:
-        for name, options in FILTERS.items():
-            report(name, _filtered(store, queries, options, agreement))
+        askers = {name: partial(_top, store, options) for name, options in FILTERS.items()}
+        for name, figures in side_by_side(askers, warming, queries).items():
+            report(name, figures | (_agreement(askers[name], queries) if name in agreement else {}))
     alone = kept_store(cache, "small-user", lambda store: _add_small_user(data, store))
     places = {
         "alone": alone,
@@ -45,27 +60,28 @@ def scoping(data: Path, cache: Path, agreement: bool) -> None:
     for name, path in places.items():
         with EpisodeStore(path, config=CONFIG) as store:
             user = store.for_user("small")
-            times = latency(lambda query: user.retrieve(query, top_k=10), queries, rounds=1)  # noqa: B023
-            report(f"a user of {user.stats().episodes} episodes, {name}", times)
+            askers = {"search": partial(user.retrieve, top_k=10), "embedding": peers.embed}
+            times = side_by_side(askers, warming, queries)
+            embedding = {"embedding alone, p50 ms": times["embedding"]["p50 ms"]}
+            report(
+                f"a user of {user.stats().episodes} episodes, {name}", times["search"] | embedding
+            )
     growth = places[f"among {CROWD:,}"].stat().st_size - alone.stat().st_size
     report("a user with one turn", {"kB": growth / CROWD / 1000})
 
 
-def _filtered(
-    store: EpisodeStore, queries: Sequence[str], options: dict[str, Any], agreement: bool
-) -> dict[str, Any]:
-    def top(query: str) -> set[str]:
-        return {r.episode.id for r in store.retrieve(query, top_k=10, now=corpus.NOW, **options)}
+def _top(store: EpisodeStore, options: dict[str, Any], query: str) -> set[str]:
+    return {r.episode.id for r in store.retrieve(query, top_k=10, now=corpus.NOW, **options)}
 
-    figures: dict[str, Any] = latency(top, queries, rounds=1)
-    if agreement:
-        quick = [top(query) for query in queries]
-        with mock.patch.object(planning, "MOST_SCORED_EXACTLY", 1 << 31):
-            exact = [top(query) for query in queries]
-        pairs = list(zip(quick, exact, strict=True))
-        figures["agreement"] = fmean(len(a & b) / len(b) if b else float(not a) for a, b in pairs)
-        figures["results lost"] = sum(len(b) - len(a) for a, b in pairs)
-    return figures
+
+def _agreement(top: Callable[[str], set[str]], queries: Sequence[str]) -> dict[str, float]:
+    quick = [top(query) for query in queries]
+    with mock.patch.object(planning, "MOST_SCORED_EXACTLY", 1 << 31):
+        pairs = list(zip(quick, map(top, queries), strict=True))
+    return {
+        "agreement": fmean(len(a & b) / len(b) if b else float(not a) for a, b in pairs),
+        "results lost": sum(len(b) - len(a) for a, b in pairs),
+    }
 
 
 def _add_small_user(data: Path, store: EpisodeStore) -> None:
@@ -80,10 +96,10 @@ def _add_crowd(data: Path, store: EpisodeStore) -> None:
 
 
 def _beside_big_user(data: Path, cache: Path) -> Path:
-    path, partial = cache / "beside-big.db", cache / "beside-big.partial.db"
+    path, unfinished = cache / "beside-big.db", cache / "beside-big.partial.db"
     if not path.exists():
-        shutil.copyfile(corpus.store_of(data, cache), partial)
-        with cached_vectors(cache), EpisodeStore(partial, config=CONFIG) as store:
+        shutil.copyfile(corpus.store_of(data, cache), unfinished)
+        with cached_vectors(cache), EpisodeStore(unfinished, config=CONFIG) as store:
             _add_small_user(data, store)
-        partial.rename(path)
+        unfinished.rename(path)
     return path

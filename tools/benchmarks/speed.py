@@ -1,18 +1,18 @@
 """Search time against size, for episodestore and its peers in one run."""
 
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from benchmarks import corpus, datasets, peers
-from benchmarks.common import CONFIG, cache_option, data_option, latency, report
+from benchmarks.common import CONFIG, Ask, cache_option, data_option, report, side_by_side
 from episodestore import EpisodeStore
 
-# Of the corpus's sessions: about 10,000 episodes, about 30,000, and all of them.
-SESSION_COUNTS = (2700, 8000, corpus.SESSIONS)
-REPEATED = {"scale-100k": 100_000, "scale-1m": 1_000_000}
+# Of the corpus's sessions: about 10,000 episodes, and all of them.
+SESSION_COUNTS = (2700, corpus.SESSIONS)
+ASKED: dict[str, Any] = {"top_k": 10, "now": corpus.NOW}
 PEERS = {"LanceDB": peers.lancedb_search, "Chroma": peers.chroma_search}
 
 Curves = dict[str, dict[int, dict[str, float]]]
@@ -21,32 +21,26 @@ Curves = dict[str, dict[int, dict[str, float]]]
 @click.command()
 @data_option
 @cache_option
-@click.option("--million/--no-million", default=True, help="The biggest store takes 8 GB of disk.")
+@click.option("--million/--no-million", default=True, help="The biggest store takes 9 GB of disk.")
 @click.option("--plot", type=click.Path(path_type=Path), help="Draw the figures into this file.")
 def speed(data: Path, cache: Path, million: bool, plot: Path | None) -> None:
     """`retrieve`, top 10, beside LanceDB and Chroma. The query's embedding counts on every side."""
-    queries = datasets.scale_queries(data)
+    warming, queries = corpus.warming_queries(data), datasets.scale_queries(data)
     shared = [corpus.store_of(data, cache, count) for count in SESSION_COUNTS]
-    ours_only = [
-        corpus.repeated_store(data, cache, name, size)
-        for name, size in REPEATED.items()
-        if million or size < 1_000_000
-    ]
+    ours_only = [corpus.repeated_store(data, cache, "scale-1m", 1_000_000)] if million else []
     curves: Curves = {}
     for path in [*shared, *ours_only]:
-        for name, size, figures in _measure(path, queries, with_peers=path in shared):
-            report(f"{name}, {size:,} episodes", figures)
-            curves.setdefault(name, {})[size] = figures
+        with EpisodeStore(path, config=CONFIG) as store:
+            size = store.stats().episodes
+            askers: dict[str, Ask] = {"episodestore": partial(store.retrieve, **ASKED)}
+            for name, prepare in PEERS.items() if path in shared else ():
+                askers[name] = prepare(path, by_user=False)
+                askers[f"{name}, filtered by user"] = prepare(path, by_user=True)
+            for name, figures in side_by_side(askers, warming, queries).items():
+                report(f"{name}, {size:,} episodes", figures)
+                curves.setdefault(name, {})[size] = figures
     if plot:
         _draw(curves, plot)
-
-
-def _measure(path: Path, queries: Sequence[str], with_peers: bool) -> list[tuple[str, int, Any]]:
-    with EpisodeStore(path, config=CONFIG) as store:
-        size = store.stats().episodes
-        askers = {"episodestore": lambda query: store.retrieve(query, top_k=10, now=corpus.NOW)}
-        askers |= {name: prepare(path) for name, prepare in PEERS.items() if with_peers}
-        return [(name, size, latency(ask, queries, rounds=1)) for name, ask in askers.items()]
 
 
 def _draw(curves: Curves, file: Path) -> None:
