@@ -27,6 +27,7 @@ API_KEY_VARIABLE = "QDRANT_API_KEY"
 RETRY_SECONDS = (0.2, 0.6, 1.8)
 LONGEST_WAIT_SECONDS = 30
 PAGE_POINTS = 1000
+USUAL_PORT = 6333
 # An older server passes over `idf` in silence, and lets other users' words move a ranking.
 OLDEST_SERVER = (1, 19)
 URL = re.compile(r"https?://[^/@\s?#]+(/[^\s?#]*)?", re.IGNORECASE)
@@ -164,7 +165,8 @@ class Connection:
                 return QdrantClient(path=str(self.target), force_disable_check_same_thread=True)
             return QdrantClient(
                 url=self.target,
-                port=None,  # or a URL that names no port would get 6333, not its scheme's
+                # For a URL that names none. Qdrant itself is on 6333, and TLS is mostly a proxy's.
+                port=None if self.target.lower().startswith("https:") else USUAL_PORT,
                 api_key=os.environ.get(API_KEY_VARIABLE, "").strip() or None,
                 timeout=self.settings.timeout_seconds,
                 check_compatibility=False,  # a request of its own, outside our retries

@@ -288,13 +288,6 @@ def test_an_old_server_is_refused_before_anything_is_made(store, server, mirror,
     assert mirror.sync(store) == Synced()
 
 
-@pytest.mark.parametrize("url", ["https://x.invalid", "http://x.invalid/q", "https://x.invalid:63"])
-def test_a_url_gets_no_port_that_it_does_not_name(url):
-    unused = connection.Connection(url, QdrantSettings())
-    assert unused.ask(lambda client: client._client.rest_uri) == url  # no request is made
-    unused.close()
-
-
 def test_a_target_that_is_down_gives_one_line(server, cli):
     server.fault = lambda _: HANG_UP
     said = cli("search", "Neo4j", "--qdrant", server.url, status=1).stderr
@@ -316,3 +309,17 @@ def test_a_folder_takes_one_client_and_a_search_makes_none(store, tmp_path):
 def test_a_malformed_target_is_refused_before_any_request(target):
     with pytest.raises(QdrantError, match="must be a folder, or a URL"):
         QdrantMirror(target)
+
+
+@pytest.mark.parametrize(
+    ("target", "reached"),
+    [
+        ("http://x.invalid", "http://x.invalid:6333"),
+        ("http://x.invalid:80/qdrant", "http://x.invalid:80/qdrant"),
+        ("https://x.invalid", "https://x.invalid"),
+        ("https://x.invalid:6333", "https://x.invalid:6333"),
+    ],
+)
+def test_plain_http_with_no_port_means_qdrants_own(target, reached):
+    client = connection.Connection(target, QdrantSettings())._opened()  # which sends nothing
+    assert client._client.rest_uri == reached
