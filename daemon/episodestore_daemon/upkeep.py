@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 from episodestore.core import Core
+from episodestore.errors import StorageError
 from episodestore.features import forgetting
 from episodestore.storage import scrubbing
 
@@ -13,6 +14,19 @@ log = logging.getLogger(__name__)
 EXPIRY_SECONDS = 3600
 # Dropped files wait meanwhile. If a reader stays longer, the next round tries again.
 READER_WAIT_SECONDS = 0.5
+IDLE_SECONDS = 0.5
+
+
+def run(core: Core) -> None:
+    """Until interrupted, in a process that has no folders to watch."""
+    upkeep = Upkeep(core)
+    while True:
+        try:
+            if not upkeep.step():
+                time.sleep(IDLE_SECONDS)
+        except (StorageError, OSError) as error:
+            log.warning("%s. Trying again later.", error)
+            time.sleep(IDLE_SECONDS)
 
 
 class Upkeep:

@@ -11,8 +11,10 @@ from typing import Any
 
 import click
 
+from episodestore.basics.reach import ALL_BUT_MESSENGERS, Reach
 from episodestore.cli.options import Command, Target
 from episodestore.cli.output import tell
+from episodestore.cli.reach import reach_options
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 MISSING_EXTRA = 'the server needs an extra: run pip install ".[web]" in episodestore\'s folder'
@@ -20,12 +22,13 @@ MISSING_EXTRA = 'the server needs an extra: run pip install ".[web]" in episodes
 
 @dataclass(frozen=True)
 class Door:
-    """Where the server listens, and whom it lets in."""
+    """Where the server listens, whom it lets in, and what agents see at `/mcp`."""
 
     host: str = "127.0.0.1"
     port: int | None = None
     other_hosts: tuple[str, ...] = ()
     no_token: bool = False
+    reach: Reach = ALL_BUT_MESSENGERS
 
 
 def door_options(command: Command) -> Command:
@@ -44,6 +47,7 @@ def door_options(command: Command) -> Command:
         help="Another name by which clients reach the server. May be repeated.",
     )
     @click.option("--no-token", is_flag=True, help="Print no token: only lasting ones get in.")
+    @reach_options(messengers=False)
     @wraps(command)
     def with_door(
         *given: Any,
@@ -51,11 +55,12 @@ def door_options(command: Command) -> Command:
         port: int | None,
         allow_host: tuple[str, ...],
         no_token: bool,
+        reach: Reach,
         **rest: Any,
     ) -> Any:
         if not host:  # an unset variable in a script must not open every interface
             raise click.UsageError("--host is empty")
-        return command(*given, door=Door(host, port, allow_host, no_token), **rest)
+        return command(*given, door=Door(host, port, allow_host, no_token, reach), **rest)
 
     return with_door
 
@@ -76,7 +81,7 @@ def serving(target: Target, door: Door, *, finishes_pending: bool) -> Iterator[N
     if find_spec("mcp"):
         from episodestore.agents.mcp.remote import RemoteServers
 
-        mcp = RemoteServers(target.core, background)
+        mcp = RemoteServers(target.core, background, door.reach)
     app = make_app(target.core, keyring, (door.host, *door.other_hosts), mcp)
     with listening(app, door.host, door.port) as address:
         if finishes_pending:

@@ -5,6 +5,7 @@ import pytest
 
 from episodestore.agents.mcp.background import Background
 from episodestore.agents.mcp.remote import RemoteServers
+from episodestore.basics.reach import EVERYTHING
 from episodestore.web.app import make_app
 from episodestore.web.listening import listening
 from episodestore.web.tokens import Grant, Keyring
@@ -18,7 +19,9 @@ class Served:
         self.keyring = Keyring(core)
         idle = Background(core)
         idle.caught_up.set()
-        app = make_app(core, self.keyring, ["memory.example"], RemoteServers(core, idle))
+        app = make_app(
+            core, self.keyring, ["memory.example"], RemoteServers(core, idle, EVERYTHING)
+        )
         self.address = stack.enter_context(listening(app, "127.0.0.1", 0))
 
     def token(self, user_id="default", read_only=False):

@@ -9,7 +9,12 @@ from subprocess import PIPE
 import httpx
 import pytest
 
+from support import bytes_of, chat, eventually
+
 CHAT = "User: When does the zeppelin leave?\nAssistant: At noon."
+AMONG_FRIENDS = """[21/2/25, 10:00:00] Ann: Shall we take the zeppelin?
+[21/2/25, 10:01:00] Bob: No, I get seasick on a zeppelin.
+"""
 
 
 def start(cli, *words):
@@ -54,3 +59,30 @@ def test_a_lasting_token_is_kept_as_a_hash_and_works_until_it_is_revoked(cli, db
 def test_a_port_in_use_is_a_one_line_error(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in cli("serve", "--port", taken.getsockname()[1], status=1).stderr
+
+
+@pytest.mark.parametrize(("flags", "is_seen"), [([], False), (["--messengers"], True)])
+def test_agents_see_messenger_chats_only_if_they_are_included(cli, flags, is_seen):
+    _, address = start(cli, "serve", *flags)
+    base, token = address.split("?token=")
+    headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
+    with httpx.Client(base_url=base, headers=headers, timeout=60, trust_env=False) as client:
+        client.post("/api/import?name=agent.txt", content=CHAT)
+        client.post("/api/import?name=chat.txt", content=AMONG_FRIENDS)
+        assert client.get("/api/status").json()["kinds"] == ["assistant", "messenger"]
+        asked = {"name": "search_conversations", "arguments": {"query": "zeppelin"}}
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": asked}
+        found = client.post("/mcp", json=call).text
+    assert "At noon" in found
+    assert ("seasick" in found) == is_seen
+
+
+def test_it_forgets_what_has_expired_and_finishes_deferred_erasures(cli, store, monkeypatch):
+    store.add_episode("old", chat("The zeppelin left", at="2001-01-01"))
+    store.add_episode("secret", chat("The password is xylophonist"))
+    monkeypatch.setenv("EPISODES_FORGETTING_KEEP_DAYS", "30")
+    monkeypatch.setenv("EPISODES_FORGETTING_ERASE_SECONDS", "1")
+    start(cli, "serve")
+    eventually(lambda: [session.id for session in store.get_sessions()] == ["secret"])
+    assert not store.forget(user_id="default", session_id="secret", erase=False).erased
+    eventually(lambda: b"xylophonist" not in bytes_of(cli.db_path))

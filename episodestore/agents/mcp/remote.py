@@ -5,7 +5,7 @@ from functools import lru_cache
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from episodestore.agents.mcp.background import Background
-from episodestore.basics.reach import EVERYTHING
+from episodestore.basics.reach import Reach
 from episodestore.core import Core
 
 KEPT_SERVERS = 64
@@ -14,8 +14,9 @@ KEPT_SERVERS = 64
 class RemoteServers:
     """Each is bound to one user, and keeps no session, so each request needs its token."""
 
-    def __init__(self, core: Core, background: Background) -> None:
+    def __init__(self, core: Core, background: Background, reach: Reach) -> None:
         self._core = core
+        self._reach = reach
         self._background = background
         self._kept = lru_cache(KEPT_SERVERS)(self._make)
 
@@ -28,7 +29,7 @@ class RemoteServers:
 
         from episodestore.agents.mcp.server import Tools, server_of
 
-        tools = Tools(self._core, user_id, EVERYTHING, self._background, is_remote=True)
+        tools = Tools(self._core, user_id, self._reach, self._background, is_remote=True)
         server = server_of(tools, read_only=read_only)
         checked_already = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 

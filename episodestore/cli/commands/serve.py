@@ -1,10 +1,10 @@
 import os
-import time
 
 import click
 
 from episodestore.cli.options import Target, store_options, user_option
 from episodestore.cli.serving import Door, door_options, serving, until_stopped
+from episodestore_daemon import upkeep
 
 
 @click.command()
@@ -12,9 +12,11 @@ from episodestore.cli.serving import Door, door_options, serving, until_stopped
 @user_option
 @store_options
 def serve(target: Target, door: Door) -> None:
-    """Serve the page, a JSON API and MCP, and print the address to open."""
+    """Serve the page, a JSON API and MCP, and print the address to open.
+
+    The flags that limit what an agent sees apply to MCP only.
+    """
     with until_stopped(), serving(target, door, finishes_pending=True):
-        while True:
-            time.sleep(3600)
+        upkeep.run(target.core)
     target.core.close()
     os._exit(0)  # the usual exit would wait for an import or a model's download
