@@ -8,7 +8,7 @@ import apsw
 
 from episodestore.basics.times import to_ms
 from episodestore.records import Topic
-from episodestore.storage import users
+from episodestore.storage import facts, users
 
 
 class Member(NamedTuple):
@@ -76,3 +76,41 @@ def replace_topics(
                 for each in map(by_id.__getitem__, topic.episode_ids)
             ],
         )
+
+
+def note_grouping(db: apsw.Connection, user_key: int, ready_count: int) -> None:
+    """After `replace_topics`, with the `ready_count` of when the episodes were read."""
+    facts.put(db, f"strays_of_{user_key}", ready_count - _member_count(db, user_key))
+
+
+def drift(db: apsw.Connection, user_key: int) -> int:
+    """How many more episodes are in no topic than the last grouping left out.
+
+    New ones count, and so do those whose topic went with something that was forgotten.
+    """
+    strays: int = facts.get(db, f"strays_of_{user_key}") or 0
+    return ready_count(db, user_key) - _member_count(db, user_key) - strays
+
+
+def ready_count(db: apsw.Connection, user_key: int) -> int:
+    """Of all the episodes that the user ever had, less those that wait for a vector."""
+    waiting: int = db.execute(
+        """SELECT count(*) FROM stored_episodes INDEXED BY pending_episodes
+           WHERE pending AND key BETWEEN ? AND ?""",
+        users.episode_key_range(user_key),
+    ).get
+    made: int | None = db.execute(
+        "SELECT episodes_made FROM stored_users WHERE key = ?", (user_key,)
+    ).get
+    return (made or 0) - waiting
+
+
+def _member_count(db: apsw.Connection, user_key: int) -> int:
+    count = "SELECT count(*) FROM topic_members WHERE episode_key BETWEEN ? AND ?"
+    return int(db.execute(count, users.episode_key_range(user_key)).get)
+
+
+def has_any(db: apsw.Connection, user_key: int) -> bool:
+    return bool(
+        db.execute("SELECT count(*) FROM stored_topics WHERE user_key = ?", (user_key,)).get
+    )

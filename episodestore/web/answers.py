@@ -15,6 +15,7 @@ from episodestore.errors import ExpiredCursorError, InvalidInputError, NotFoundE
 from episodestore.features.exporting.formats import to_json
 from episodestore.features.timeline.markdown import markdown_tree
 from episodestore.records import Episode, SearchResult, Turn
+from episodestore.storage.queries.topic_lists import TopicOutline
 
 Item = TypeVar("Item")
 STATUSES = {InvalidInputError: 400, NotFoundError: 404, ExpiredCursorError: 410}
@@ -50,6 +51,24 @@ class Stretch:
     next: int | None
     offset: int
     total: int
+
+
+@dataclass(frozen=True)
+class Topics:
+    """`regrouping` says that newer ones are being found, so it is worth asking again."""
+
+    items: list[TopicOutline]
+    next: int | None
+    regrouping: bool
+
+
+@dataclass(frozen=True)
+class TopicEpisodes:
+    """They have no turns."""
+
+    items: list[Episode]
+    next: int | None
+    topic: TopicOutline
 
 
 @dataclass(frozen=True)

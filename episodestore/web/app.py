@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from episodestore.config.settings import APP_NAME
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError, NotFoundError
+from episodestore.features.topics.keeping import Keeper
 from episodestore.web import reading, writing
 from episodestore.web.answers import Error, answer, refusal
 from episodestore.web.gate import USER_HEADER, Caller, Gate
@@ -57,6 +58,7 @@ def make_app(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
+    app.state.topic_keeper = Keeper(core)
     errors: Any = {status: {"model": Error} for status in ("4XX", "5XX")}
     for routes, at_once in ROUTES:
         app.include_router(routes, prefix="/api", responses=errors, dependencies=[_queue(at_once)])

@@ -96,6 +96,11 @@ class Digest(Filters):
     file: str | None = None
 
 
+class Topics(Filters):
+    limit: Limit = 20
+    offset: Offset = 0
+
+
 class Related(Parameters):
     top_k: Limit = 5
 

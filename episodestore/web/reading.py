@@ -3,11 +3,12 @@
 from itertools import islice
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from episodestore.basics import arguments
 from episodestore.errors import NotFoundError
-from episodestore.records import Change, Digest, Episode, SearchResult, Session, Stats, Topic, Turn
+from episodestore.features.topics import listing as topic_listing
+from episodestore.records import Change, Digest, Episode, SearchResult, Session, Stats, Turn
 from episodestore.search.activity import episodes_a_day
 from episodestore.storage import backlog, lookup, pictures
 from episodestore.storage.queries import browsing
@@ -131,10 +132,23 @@ def digest(caller: Asking, asked: Annotated[asking.Digest, Query()]) -> Response
     return answer(caller.store.digest(**asked.but()))
 
 
-@routes.get("/topics", response_model=Listing[Topic])
-def topics(caller: Asking) -> Response:
-    """Episodes grouped by theme. The server needs the `topics` extra."""
-    return answer(Listing(caller.store.topics()))
+@routes.get("/topics", response_model=answers.Topics)
+def topics(caller: Asking, asked: Annotated[asking.Topics, Query()], request: Request) -> Response:
+    """The stored topics, the largest first. Only the episodes that pass the filters count."""
+    regrouping = request.app.state.topic_keeper.refresh(caller.user_id)
+    filters, start, limit = asked.but("offset", "limit"), asked.offset, asked.limit
+    found = topic_listing.largest(caller.core, caller.user_id, filters, start, limit + 1)
+    end = start + limit if found[limit:] else None
+    return answer(answers.Topics(found[:limit], end, regrouping))
+
+
+@routes.get("/episodes/{id}/topic", response_model=answers.TopicEpisodes)
+def topic(caller: Asking, id: str, asked: Annotated[asking.Topics, Query()]) -> Response:
+    """The stored topic that an episode is in, with its episodes, the newest first."""
+    filters, start, limit = asked.but("offset", "limit"), asked.offset, asked.limit
+    found, items = topic_listing.around(caller.core, caller.user_id, id, filters, start, limit)
+    end = start + limit
+    return answer(answers.TopicEpisodes(items, end if end < found.episode_count else None, found))
 
 
 @routes.get("/changes", response_model=Listing[Change])

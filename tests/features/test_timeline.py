@@ -143,6 +143,8 @@ def test_the_timeline_the_digest_and_the_topics_lead_to_conversations(months, op
     expect(page.locator("#view .label")).to_have_text(["work · 2 tasks"])
     page.get_by_role("link", name="Topics").click()
     page.get_by_role("heading", name="Bread").click()
+    expect(page.locator("#view h1 + .facts")).to_contain_text("1 episode")  # in the chosen week
+    page.get_by_role("button", name="Clear all").click()
     expect(rows).to_have_text(["Bread"] * 3)
     rows.first.click()
     expect(page.locator("#reader h1")).to_have_text("s3")

@@ -112,5 +112,23 @@ def test_failed_files_show_and_code_is_copied(store, served, visit):
     assert page.evaluate("navigator.clipboard.readText()") == "brew <tea>"
 
 
+def test_topics_appear_when_they_are_found_and_heed_the_filters(store, served, visit, monkeypatch):
+    monkeypatch.setattr("episodestore.features.topics.keeping.PATIENCE_SECONDS", 0)
+    for number in range(3):
+        store.add_episode(f"b{number}", chat(*BAKING), {"topic": "Loaves"})
+        store.add_episode(f"g{number}", chat(*DATABASE), {"topic": "Graphs"}, project="work")
+    page = visit(served.token())
+    rows = page.locator("#view .row h3")
+    page.get_by_role("link", name="Topics").click()
+    expect(page.locator(".meter")).to_have_count(2, timeout=60_000)
+    page.get_by_label("Project").select_option("work")
+    expect(rows).to_have_text(["Graphs"])
+    rows.click()
+    expect(rows).to_have_text(["Graphs"] * 3)
+    store.forget(user_id="default", session_id="g0")
+    page.reload()
+    expect(page.locator(".nothing")).to_contain_text("No topics", timeout=60_000)
+
+
 def test_without_a_token_it_says_how_to_get_in(visit):
     expect(visit("wrong").get_by_role("alert")).to_contain_text("episode-store serve")

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing
 from importlib.util import find_spec
+from typing import NamedTuple
 
 import apsw
 
@@ -16,12 +17,25 @@ from episodestore.features.topics.naming import Namer
 from episodestore.ingest import pending
 from episodestore.records import Topic
 from episodestore.storage.database import Database
-from episodestore.storage.topics import Member, members_of, replace_topics
+from episodestore.storage.topics import (
+    Member,
+    members_of,
+    note_grouping,
+    ready_count,
+    replace_topics,
+)
 
 log = logging.getLogger(__name__)
 
 FINISH_SECONDS = 5
 LOCK_WAIT_SECONDS = 2  # keeping the topics is not worth the wait that keeping a turn is
+
+
+class Grouping(NamedTuple):
+    user_key: int
+    members: dict[int, Member]
+    ready_count: int
+    groups: list[list[int]]
 
 
 def is_available() -> bool:
@@ -30,26 +44,47 @@ def is_available() -> bool:
 
 def discover(core: Core, user_id: str) -> list[Topic]:
     """The largest first. They replace the user's stored topics, if the file can be written."""
+    _require_extra()
+    pending.finish_briefly(core, FINISH_SECONDS)
+    grouping = _group_all(core, user_id)
+    try:
+        with closing(Database(core.database.path, LOCK_WAIT_SECONDS)) as file:
+            return _keep(file, grouping)
+    except StorageError as error:
+        log.warning(f"the topics were not stored: {error}")
+        return _named(grouping.groups, grouping.members)
+
+
+def regroup(core: Core, user_id: str) -> None:
+    """Replace the user's stored topics, or raise."""
+    _require_extra()
+    _keep(core.database, _group_all(core, user_id))
+
+
+def _require_extra() -> None:
     if not is_available():
         raise EpisodeStoreError(
             'topics need the `topics` extra: run pip install ".[topics]" in episodestore\'s folder'
         )
-    pending.finish_briefly(core, FINISH_SECONDS)
+
+
+def _group_all(core: Core, user_id: str) -> Grouping:
     with core.reading_as(user_id) as (db, user_key):
-        members = members_of(db, user_key)
+        members, ready = members_of(db, user_key), ready_count(db, user_key)
         keys, vectors = gists_of(db, members.values())
     if waiting := len(members) - len(keys):
         log.warning(f"episodes that are not embedded yet are left out: {waiting:,}")
     groups = group(keys, vectors, [members[key].project for key in keys])
-    try:
-        with closing(Database(core.database.path, LOCK_WAIT_SECONDS)) as file, file.writing() as db:
-            # Named from rows read under the lock, or words forgotten meanwhile would come back.
-            members = members_of(db, user_key)
-            found = _named(groups, members)
-            replace_topics(db, user_key, found, members.values())
-    except StorageError as error:
-        log.warning(f"the topics were not stored: {error}")
-        return _named(groups, members)
+    return Grouping(user_key, members, ready, groups)
+
+
+def _keep(file: Database, grouping: Grouping) -> list[Topic]:
+    with file.writing() as db:
+        # Named from rows read under the lock, or words forgotten meanwhile would come back.
+        members = members_of(db, grouping.user_key)
+        found = _named(grouping.groups, members)
+        replace_topics(db, grouping.user_key, found, members.values())
+        note_grouping(db, grouping.user_key, grouping.ready_count)
     return found
 
 

@@ -27,7 +27,6 @@ export function drawControls(state, { projects, kinds }) {
   const count = FILTERS.filter((name) => state[name]).length;
   byId("show-filters").textContent = count ? `Filters (${count})` : "Filters";
   byId("clear").disabled = !count && !state.q;
-  byId("filters").disabled = state.view === "topics";
   const tabs = Object.entries(TABS).map(([view, name]) => {
     const q = view ? null : state.q; // only the search heeds it
     const attributes = { href: addressWith({ ...NO_VIEW, view, q }), id: `tab-${name}` };

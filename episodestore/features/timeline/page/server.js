@@ -8,7 +8,8 @@ const NO_TOKEN = "Open the address that `episode-store serve` printed, with its 
 const apiAddress = (path, parameters = {}) => `api/${path}?${queryString(parameters)}`;
 
 function refusal(status, body) {
-  return new Error(status === 401 ? NO_TOKEN : (body?.error ?? `The server answered ${status}.`));
+  const cause = status === 401 ? NO_TOKEN : (body?.error ?? `The server answered ${status}.`);
+  return Object.assign(new Error(cause), { isMissing: status === 404 });
 }
 
 async function call(path, parameters, options) {
@@ -46,10 +47,11 @@ export const serverSource = {
   sessions: (filters, after, limit) => call("sessions", { after, limit, ...filters }),
   session: (id) => call("session", { id }),
   episodes: (id, range) => call("session/episodes", { id, trees: true, ...range }),
-  episode: (id) => call(episodePath(id)),
   related: (id) => call(`${episodePath(id)}/related`),
   digest: (filters, limit) => call("digest", { limit, ...filters }),
-  topics: () => call("topics"),
+  topics: (filters, offset, limit) => call("topics", { offset, limit, ...filters }),
+  topic: (id, filters, offset, limit) =>
+    call(`${episodePath(id)}/topic`, { offset, limit, ...filters }),
   activity: (filters) => call("activity", filters),
 
   // Only a server has these.

@@ -71,6 +71,16 @@ export function snapshotSource({ timezone, topics, sessions, images }) {
     return found;
   }
 
+  function topicsUnder(filters) {
+    if (!topics) throw new Error("This page was made without the `topics` extra.");
+    const byId = new Map(passing(filters).map((episode) => [episode.id, episode]));
+    return topics.map((topic) => {
+      const own = topic.episode_ids.flatMap((id) => byId.get(id) ?? []).reverse();
+      const dates = { first_at: own.at(-1)?.created_at, last_at: own[0]?.created_at };
+      return { ...topic, ...dates, id: topic.episode_ids[0], episode_count: own.length, own };
+    });
+  }
+
   return {
     status: async () => ({
       timezone,
@@ -95,7 +105,6 @@ export function snapshotSource({ timezone, topics, sessions, images }) {
     },
 
     session: async (id) => find(sessions, id),
-    episode: async (id) => find(episodes, id),
 
     async episodes(id, { offset = 0, limit, around }) {
       const own = find(sessions, id).episodes;
@@ -121,9 +130,15 @@ export function snapshotSource({ timezone, topics, sessions, images }) {
       return { projects, has_earlier: tasks.length > limit };
     },
 
-    async topics() {
-      if (!topics) throw new Error("This page was made without the `topics` extra.");
-      return { items: topics };
+    async topics(filters, offset, limit) {
+      const found = topicsUnder(filters).filter((topic) => topic.episode_count);
+      return sliceOf(found.sort((a, b) => b.episode_count - a.episode_count), offset, limit);
+    },
+
+    async topic(id, filters, offset, limit) {
+      const topic = topicsUnder(filters).find(({ episode_ids }) => episode_ids.includes(id));
+      if (!topic) throw Object.assign(new Error("No topic has that episode."), { isMissing: true });
+      return { ...sliceOf(topic.own, offset, limit), topic };
     },
 
     activity: async (filters) =>
