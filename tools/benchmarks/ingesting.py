@@ -5,12 +5,15 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest import mock
 
+import apsw
 import click
 
 from benchmarks import corpus, datasets
@@ -18,6 +21,7 @@ from benchmarks.common import (
     CONFIG,
     cache_option,
     data_option,
+    delete_store,
     model_folder,
     peak_megabytes,
     report,
@@ -48,11 +52,17 @@ print(time.perf_counter() - start)
 @cache_option
 @click.option("--mempalace", metavar="PYTHON", help='One with mempalace and "tokenizers<1".')
 @click.option("--whole-corpus", is_flag=True, help="Import the scale corpus instead.")
-def ingesting(data: Path, cache: Path, mempalace: str | None, whole_corpus: bool) -> None:
+@click.option("--text-only", is_flag=True, help="Stop once the scale corpus is found by keyword.")
+def ingesting(
+    data: Path, cache: Path, mempalace: str | None, whole_corpus: bool, text_only: bool
+) -> None:
     """Turns a second on LoCoMo beside MemPalace and the bare model, and the cost of an append."""
     with TemporaryDirectory() as name:
-        if whole_corpus:
-            _import_corpus(data, cache, Path(name))
+        if whole_corpus or text_only:
+            whole = corpus.write_transcripts(data, Path(name, "whole.jsonl"))
+            _store_text(whole, Path(name, "text.db"))
+            if not text_only:
+                _import_corpus(data, cache, whole)
             return
         turns = _write_locomo(data, Path(name, "locomo"))
         _import_locomo(Path(name), turns)
@@ -130,11 +140,53 @@ def _append(path: Path, turns: list[datasets.Turn]) -> None:
     report("adding a turn, ms", {kind: median(each) for kind, each in times.items()})
 
 
-def _import_corpus(data: Path, cache: Path, folder: Path) -> None:
+def _store_text(file: Path, path: Path) -> None:
+    """The bare script runs before and after, since the machine's speed drifts."""
+
+    def timed(name: str, store: Callable[[Path, Path], None]) -> float:
+        start = time.process_time()
+        seconds = seconds_of(lambda: store(file, path))
+        used = time.process_time() - start
+        delete_store(path)
+        report(name, {"s to keywords": seconds, "processor s": used})
+        return used
+
+    before = timed("a bare script", _store_barely)
+    ours = timed("episodestore", _store_without_model)
+    after = timed("a bare script", _store_barely)
+    report("episodestore / a bare script", {"processor time": 2 * ours / (before + after)})
+
+
+def _store_barely(file: Path, path: Path) -> None:
+    """The same turns in a table and in FTS5, in one transaction."""
+    with closing(apsw.Connection(str(path))) as db, file.open(encoding="utf-8") as lines:
+        db.pragma("journal_mode", "wal")
+        db.execute(
+            """CREATE TABLE turns (key INTEGER PRIMARY KEY, session, role, content, at);
+               CREATE VIRTUAL TABLE words USING fts5 (
+                   content, content = turns, content_rowid = key, tokenize = 'porter unicode61')"""
+        )
+        rows = (
+            (session["id"], turn["role"], turn["content"], turn["timestamp"])
+            for session in map(json.loads, lines)
+            for turn in session["messages"]
+        )
+        with db:
+            db.executemany("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?)", rows)
+            db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+
+
+def _store_without_model(file: Path, path: Path) -> None:
+    missing = {"embedding": {"model": path.with_name("no-model")}}
+    with EpisodeStore(path, config=CONFIG | missing) as store:
+        assert not store.ingest(file).errors
+
+
+def _import_corpus(data: Path, cache: Path, whole: Path) -> None:
     """The model's rate does not depend on the store's size, so it runs on a sample alone."""
+    folder = whole.parent
     sample = corpus.write_transcripts(data, folder / "sample.jsonl", SAMPLE_SESSIONS)
     report(f"{SAMPLE_SESSIONS} sessions of the corpus", _import(sample, folder / "sample.db"))
-    whole = corpus.write_transcripts(data, folder / "whole.jsonl")
     with cached_vectors(cache):
         report("all of it, vectors from the cache", _import(whole, folder / "whole.db"))
     report("memory", {"peak MB": peak_megabytes()})
@@ -160,7 +212,6 @@ def _import(file: Path, path: Path) -> dict[str, float]:
         seconds = seconds_of(lambda: store.ingest(file))
     first, last = (sum(_tenths(log)[end] for log in (storing, finishing)) for end in (0, 1))
     return {
-        "s to keywords": finishing[0][0] - storing[0][0],
         "s in all": seconds,
         "turns/s": sum(turns for _, turns in storing) / seconds,
         "last tenth / first": first / last,
