@@ -41,6 +41,8 @@ def test_a_search_by_meaning_opens_markdown_and_pictures(store, served, visit):
     store.add_episode("graph", chat(*DATABASE), {"topic": "Graphs"}, project="work")
     page = visit(served.token(read_only=True))
     rows = page.locator("#view .row h3")
+    page.get_by_role("searchbox").fill("joke")
+    expect(page.locator(".notes")).to_contain_text("Nothing matches well")
     page.get_by_role("searchbox").fill("baking today")
     expect(page.locator(".notes")).to_contain_text("today")
     expect(rows.first).to_have_text("Loaves")

@@ -11,13 +11,15 @@ import { wordsOf } from "./words.js";
 const RESULTS_AT_ONCE = 15;
 const GOOD_RELEVANCE = 0.5; // as the command line has it; the static export gives none
 
+const isWeak = ({ relevance }) => relevance < GOOD_RELEVANCE;
+
 function resultRow(result) {
   const { episode, kind, format, title, snippet, highlights, position, duplicates } = result;
   const letters = [...snippet];
   const mark = wordsOf(highlights.map((span) => letters.slice(...span).join("")).join(" ")).join(" ");
   const address = readingAddress(episode.session_id, { episode: episode.id, turn: position, mark });
   const about = facts(
-    result.relevance < GOOD_RELEVANCE && "Weak match",
+    isWeak(result) && "Weak match",
     asDay(episode.created_at),
     projectName(episode.project),
     sourceName({ kind, format }),
@@ -46,8 +48,10 @@ export async function searchView(state, signal) {
   const load = (offset, options) =>
     source.search(state.q, filtersOf(state), offset, RESULTS_AT_ONCE, options);
   const first = await load(0, { signal });
+  const areWeak = first.items.length && first.items.every(isWeak);
+  const notes = areWeak ? [...first.notes, "Nothing matches well. These come nearest."] : first.notes;
   return [
-    html("p", { class: "notes" }, first.notes.join(" ")),
+    html("p", { class: "notes" }, notes.join(" ")),
     pages(first, load, (results) => results.map(resultRow)),
     !first.items.length && nothingPasses(state, "Nothing found"),
   ];

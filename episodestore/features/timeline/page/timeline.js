@@ -9,7 +9,7 @@ import { counted } from "./wording.js";
 
 const FIRST_MONDAY = 4 * DAY;
 const LEAST_COLUMN_WIDTH = 22;
-const TICK_WIDTH = 104;
+const TICK_LETTER_WIDTH = 9;
 
 const inUtc = (options) => new Intl.DateTimeFormat(undefined, { timeZone: "UTC", ...options }).format;
 const dayName = inUtc({ dateStyle: "medium" });
@@ -81,7 +81,8 @@ function activityChart(activity, state) {
   const { unit, bins } = binned(activity, width / LEAST_COLUMN_WIDTH);
   const counts = bins.map((bin) => bin.count);
   const [most, total] = [Math.max(...counts), counts.reduce((a, b) => a + b)];
-  const step = Math.min(bins.length, Math.ceil(TICK_WIDTH / (width / bins.length)));
+  const tickWidth = TICK_LETTER_WIDTH * Math.max(...bins.map(({ label }) => label.length + 1));
+  const step = Math.min(bins.length, Math.ceil(tickWidth / (width / bins.length)));
   const ticks = bins
     .filter((_, index) => index % step === 0 && index + step <= bins.length)
     .map(({ label }) => html("span", { style: { "grid-column": `span ${step}` } }, label));
