@@ -114,8 +114,7 @@ def test_failed_files_show_and_code_is_copied(store, served, visit):
     assert page.evaluate("navigator.clipboard.readText()") == "brew <tea>"
 
 
-def test_topics_appear_when_they_are_found_and_heed_the_filters(store, served, visit, monkeypatch):
-    monkeypatch.setattr("episodestore.features.topics.keeping.PATIENCE_SECONDS", 0)
+def test_topics_appear_when_they_are_found_and_heed_the_filters(store, served, visit):
     for number in range(3):
         store.add_episode(f"b{number}", chat(*BAKING), {"topic": "Loaves"})
         store.add_episode(f"g{number}", chat(*DATABASE), {"topic": "Graphs"}, project="work")

@@ -1,11 +1,11 @@
 """The server reads the stored topics, and groups anew only when they are out of date."""
 
 import threading
+from pathlib import Path
 
 import pytest
 
-from episodestore.errors import StorageError
-from episodestore.features import topics
+from episodestore.features.topics import keeping
 from support import BAKING, DATABASE, TRAVEL, chat, eventually
 
 
@@ -53,22 +53,20 @@ def test_only_much_news_or_a_lost_topic_brings_a_new_grouping(themes, store, api
 
 
 def test_requests_are_answered_while_one_grouping_runs(themes, api, monkeypatch):
-    may_end, runs, regroup = threading.Event(), [], topics.regroup
-    monkeypatch.setattr(topics, "regroup", lambda *a: (runs.append(a), may_end.wait(), regroup(*a)))
-    for _ in range(2):
+    may_end, runs = threading.Event(), []
+    monkeypatch.setattr(keeping, "regroup_apart", lambda *a: (runs.append(a), may_end.wait()))
+    for _ in range(3):
         assert api.get("/api/topics").json() == {"items": [], "next": None, "regrouping": True}
     may_end.set()
-    assert (len(settled(api)), len(runs)) == (2, 1)
+    assert len(eventually(lambda: runs)) == 1
 
 
 def test_a_grouping_that_fails_is_told_and_not_repeated_at_once(themes, api, monkeypatch):
-    runs = []
-
-    def fail(*given):
-        runs.append(given)
-        raise StorageError("the disk is full")
-
-    monkeypatch.setattr(topics, "regroup", fail)
+    Path("other.db").write_text("Not a database. " * 100)
+    runs, real = [], keeping.regroup_apart
+    monkeypatch.setattr(
+        keeping, "regroup_apart", lambda _, key: (runs.append(key), real(Path("other.db"), key))
+    )
     eventually(lambda: api.get("/api/topics").status_code == 503)
-    assert "disk is full" in api.get("/api/topics").json()["error"]
+    assert "other.db" in api.get("/api/topics").json()["error"]
     assert len(runs) == 1

@@ -10,6 +10,7 @@ import apsw
 
 from episodestore.basics.times import from_ms
 from episodestore.core import Core
+from episodestore.embedding.vectors import Vector
 from episodestore.errors import EpisodeStoreError, StorageError
 from episodestore.features.topics.gists import gists_of
 from episodestore.features.topics.grouping import FEWEST_EPISODES, group
@@ -31,80 +32,91 @@ FINISH_SECONDS = 5
 LOCK_WAIT_SECONDS = 2  # keeping the topics is not worth the wait that keeping a turn is
 
 
-class Grouping(NamedTuple):
-    user_key: int
-    members: dict[int, Member]
-    ready_count: int
-    groups: list[list[int]]
-
-
 def is_available() -> bool:
     return find_spec("scipy") is not None
 
 
-def discover(core: Core, user_id: str) -> list[Topic]:
-    """The largest first. They replace the user's stored topics, if the file can be written."""
-    _require_extra()
-    pending.finish_briefly(core, FINISH_SECONDS)
-    grouping = _group_all(core, user_id)
-    try:
-        with closing(Database(core.database.path, LOCK_WAIT_SECONDS)) as file:
-            return _keep(file, grouping)
-    except StorageError as error:
-        log.warning(f"the topics were not stored: {error}")
-        return _named(grouping.groups, grouping.members)
-
-
-def regroup(core: Core, user_id: str) -> None:
-    """Replace the user's stored topics, or raise."""
-    _require_extra()
-    _keep(core.database, _group_all(core, user_id))
-
-
-def _require_extra() -> None:
+def require_extra() -> None:
     if not is_available():
         raise EpisodeStoreError(
             'topics need the `topics` extra: run pip install ".[topics]" in episodestore\'s folder'
         )
 
 
-def _group_all(core: Core, user_id: str) -> Grouping:
+def discover(core: Core, user_id: str) -> list[Topic]:
+    """The largest first. They replace the user's stored topics, if the file can be written."""
+    require_extra()
+    pending.finish_briefly(core, FINISH_SECONDS)
     with core.reading_as(user_id) as (db, user_key):
-        members, ready = members_of(db, user_key), ready_count(db, user_key)
-        keys, vectors = gists_of(db, members.values())
-    if waiting := len(members) - len(keys):
+        reading = _read(db, user_key)
+    if waiting := len(reading.members) - len(reading.keys):
         log.warning(f"episodes that are not embedded yet are left out: {waiting:,}")
-    groups = group(keys, vectors, [members[key].project for key in keys])
-    return Grouping(user_key, members, ready, groups)
+    grouping = Grouping(reading)
+    try:
+        with closing(Database(core.database.path, LOCK_WAIT_SECONDS)) as file:
+            grouping.keep(file, user_key)
+    except StorageError as error:
+        log.warning(f"the topics were not stored: {error}")
+    return grouping.topics
 
 
-def _keep(file: Database, grouping: Grouping) -> list[Topic]:
-    with file.writing() as db:
-        # Named from rows read under the lock, or words forgotten meanwhile would come back.
-        members = members_of(db, grouping.user_key)
-        found = _named(grouping.groups, members)
-        replace_topics(db, grouping.user_key, found, members.values())
-        note_grouping(db, grouping.user_key, grouping.ready_count)
-    return found
+def regroup(file: Database, user_key: int) -> None:
+    """Replace the user's stored topics, or raise."""
+    with file.reading() as db:
+        reading = _read(db, user_key)
+    Grouping(reading).keep(file, user_key)
 
 
 def topics_among(db: apsw.Connection, user_key: int, episode_keys: Sequence[int]) -> list[Topic]:
     """The topics of these episodes alone. Nothing is stored."""
-    everyone = members_of(db, user_key)
-    members = {key: everyone[key] for key in sorted(episode_keys)}
-    keys, vectors = gists_of(db, members.values())
-    return _named(group(keys, vectors, [members[key].project for key in keys]), members)
+    return Grouping(_read(db, user_key, episode_keys)).topics
 
 
-def _named(groups: Sequence[Sequence[int]], members: dict[int, Member]) -> list[Topic]:
-    namer = Namer(members.values())
-    found = []
-    for keys in sorted(groups, key=len, reverse=True):
-        own = [members[key] for key in keys if key in members]
-        if len(own) >= FEWEST_EPISODES:
-            label, keywords = namer.name(own)
-            own.sort(key=lambda member: (member.earliest_at, member.key))
-            first, last = own[0].earliest_at, max(member.latest_at for member in own)
-            ids = tuple(member.id for member in own)
-            found.append(Topic(label, keywords, ids, from_ms(first), from_ms(last)))
-    return found
+class Reading(NamedTuple):
+    members: dict[int, Member]
+    ready_count: int
+    # Of the members that are embedded.
+    keys: list[int]
+    vectors: Vector
+
+
+def _read(db: apsw.Connection, user_key: int, only: Sequence[int] | None = None) -> Reading:
+    members = members_of(db, user_key)
+    if only is not None:
+        members = {key: members[key] for key in sorted(only)}
+    return Reading(members, ready_count(db, user_key), *gists_of(db, members.values()))
+
+
+class Grouping:
+    """Making one is the slow part, and needs no lock."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._members, self._ready_count, keys, vectors = reading
+        self._namer = Namer(self._members.values())
+        groups = group(keys, vectors, [self._members[key].project for key in keys])
+        self._named = [(own, self._name(own)) for own in sorted(groups, key=len, reverse=True)]
+
+    @property
+    def topics(self) -> list[Topic]:
+        return [topic for _, topic in self._named if topic]
+
+    def keep(self, file: Database, user_key: int) -> None:
+        with file.writing() as db:
+            now = members_of(db, user_key)
+            for index, (keys, _) in enumerate(self._named):
+                # Episodes that changed meanwhile are left out, or forgotten words would come back.
+                same = [key for key in keys if now.get(key) == self._members[key]]
+                if same != keys:
+                    self._named[index] = same, self._name(same)
+            replace_topics(db, user_key, self.topics, now.values())
+            note_grouping(db, user_key, self._ready_count)
+
+    def _name(self, keys: list[int]) -> Topic | None:
+        if len(keys) < FEWEST_EPISODES:
+            return None
+        own = [self._members[key] for key in keys]
+        label, keywords = self._namer.name(own)
+        own.sort(key=lambda member: (member.earliest_at, member.key))
+        first, last = own[0].earliest_at, max(member.latest_at for member in own)
+        ids = tuple(member.id for member in own)
+        return Topic(label, keywords, ids, from_ms(first), from_ms(last))

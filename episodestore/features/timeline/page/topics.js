@@ -7,7 +7,7 @@ import { source } from "./source.js";
 import { asPeriod, counted } from "./wording.js";
 
 const ROWS_AT_ONCE = 20;
-const GROUPING_PAUSE_MS = 1500;
+const GROUPING_PAUSE_MS = 1000;
 
 const topicFacts = ({ episode_count, first_at, last_at }) =>
   facts(counted(episode_count, "episode"), first_at && asPeriod(first_at, last_at));
