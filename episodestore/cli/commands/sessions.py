@@ -16,7 +16,7 @@ from episodestore.cli.output import echo_json, echo_table, one_line
 @store_options
 def sessions(target: Target, limit: int | None, as_json: bool, **filters: Any) -> None:
     """List sessions, the newest first."""
-    chosen = target.store.get_sessions(**with_whole_ids(target, filters))[:limit]
+    chosen = target.store.get_sessions(limit=limit, **with_whole_ids(target, filters))
     zone = target.settings.store.zone
     if as_json:
         echo_json(chosen)
