@@ -30,7 +30,7 @@ LONE_VECTOR_WEIGHT = 0.78
 # Up to this many episodes, scoring them all is as quick as choosing among them.
 MOST_SCORED_EXACTLY = 1000
 MOST_READ = 30  # episodes whose passages have a say in the order
-CHOSEN_COUNT = 60  # from packs, by words and meaning together
+CHOSEN_COUNT = 40  # from packs, by words and meaning together
 NEAREST_COUNT = 60
 WORDED_COUNT = 60
 NEWEST_COUNT = 200

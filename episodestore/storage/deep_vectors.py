@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import apsw
 
-from episodestore.storage import turns, vector_index
+from episodestore.storage import episodes, turns, vector_index
 from episodestore.storage.turns import StoredTurn
 
 
@@ -37,9 +37,13 @@ def waiting(db: apsw.Connection, limit: int) -> list[Shallow]:
 
 def put(db: apsw.Connection, shallow: Shallow, vectors: Sequence[bytes]) -> None:
     """A turn that has changed meanwhile keeps waiting."""
+    from episodestore.storage.packs import sketches  # it loads numpy
+
     key, position, turn, _ = shallow
     if turn and turns.between(db, key, position, position) not in ([], [turn]):
         return
     if turn:
         vector_index.put_turn(db, key, turn, vectors, first_part=vector_index.FIRST_DEEP_PART)
+        for span in episodes.overlapping(db, key, position, position):
+            sketches.refresh(db, span.key)
     db.execute("DELETE FROM shallow_turns WHERE session_key = ? AND position = ?", (key, position))

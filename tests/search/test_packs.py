@@ -28,6 +28,9 @@ FILTERS = [
     {"metadata": {"rank": {"$ne": 1}}},
     {"metadata": {"rank": {"$gt": 1}}},
     {"metadata": {"rank": {"$in": [0, True]}}},
+    {"metadata": {"tags": {"$contains": "t2"}}},
+    {"metadata": {"tags": ["t2"]}},
+    {"metadata": {"day": {"$gte": "2024-01-30"}}},
 ]
 
 pytestmark = pytest.mark.usefixtures("tiny_packs")
@@ -37,7 +40,9 @@ def add(store, chance, number):
     said = f"{chance.choice(TEXTS)} See src/loaf.py." if number % 5 == 0 else chance.choice(TEXTS)
     turns = chat(said, chance.choice(TEXTS), at=START + timedelta(days=number))
     turns[0]["name"] = chance.choice(["Émile", "Ann"])
-    store.add_turns(f"s{number}", turns, project=f"p{number % 3}", metadata={"rank": number % 3})
+    day = str((START + timedelta(days=number)).date())
+    metadata = {"rank": number % 3, "tags": [f"t{number % 4}"], "day": day}
+    store.add_turns(f"s{number}", turns, project=f"p{number % 3}", metadata=metadata)
 
 
 @pytest.fixture
@@ -105,12 +110,22 @@ def test_a_searcher_follows_all_that_another_writer_does(filled, open_store, mon
     assert not faults(filled)
 
 
-@pytest.mark.parametrize("options", FILTERS[1:], ids=str)
-def test_a_filter_applies_before_the_few_candidates_are_chosen(filled, monkeypatch, options):
-    monkeypatch.setattr(planning, "CHOSEN_COUNT", 0)
-    passing = {episode.id for episode in filled.get_recent(limit=100, **options)}
-    found = {each.episode.id for each in filled.search("bread", top_k=3, **options)}
-    assert found <= passing and len(found) == min(3, len(passing)) > 0
+def test_a_filter_applies_before_the_few_candidates_are_chosen(filled, monkeypatch):
+    monkeypatch.setattr(planning, "CHOSEN_COUNT", -2)
+    monkeypatch.setattr("episodestore.search.packed.SKETCHED_A_CHOSEN", 1)
+    for options in FILTERS:
+        passing = {episode.id for episode in filled.get_recent(limit=100, **options)}
+        found = {each.episode.id for each in filled.search("bread", top_k=3, **options)}
+        assert found <= passing and len(found) == min(3, len(passing)) > 0, options
+
+
+def test_a_sketch_knows_the_turn_that_an_episodes_bits_blur(filled, monkeypatch):
+    filled.add_episode("mixed", chat(*DATABASE, *TRAVEL, "My kitten keeps scratching the sofa."))
+    for number in range(50, 55):
+        add(filled, random.Random(number), number)
+    monkeypatch.setattr(planning, "CHOSEN_COUNT", -1)
+    monkeypatch.setattr("episodestore.search.packed.SKETCHED_A_CHOSEN", 100)
+    assert sessions_in(filled.search("cat ruins furniture", top_k=1, mode="vector")) == ["mixed"]
 
 
 def test_a_phrase_needs_its_words_side_by_side(filled):
@@ -133,7 +148,7 @@ def test_an_erasure_takes_the_words_out_of_the_packs(filled):
     assert not filled.search("quokka", mode="keyword")
     assert filled.erase() and packed_with(filled, "quokka") == 0
     filled.forget(user_id="default", everything=True)
-    assert not filled.sql("SELECT 1 FROM pack_postings")
+    assert not filled.sql("SELECT 1 FROM pack_postings UNION ALL SELECT 1 FROM sketches")
 
 
 def test_check_finds_a_damaged_pack_and_repair_drops_it(filled, cli):

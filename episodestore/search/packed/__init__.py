@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from episodestore.embedding.vectors import Vector
-from episodestore.search.packed.narrowing import Mask, narrowed
+from episodestore.search.packed.narrowing import Mask, Narrowing
 from episodestore.search.packed.shelf import Places, Shelf
 from episodestore.search.packed.words import Words
 from episodestore.search.query import QueryVector
@@ -17,9 +17,12 @@ from episodestore.search.terms import Term
 from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import packs, users
 from episodestore.storage.database import Database
+from episodestore.storage.packs import sketches
 
 MOST_LOOSE = 1000  # each is a candidate; with more, as during an import, vec0 and FTS5 choose
-COSINE_A_BIT = 2.5  # times the share of the bits that differ
+# The cosine that an episode loses as all its bits come to differ: under pi, since they are noisy.
+COSINE_OF_BITS = 1.5
+SKETCHED_A_CHOSEN = 5
 GROUP = 64  # of episodes, whose best alone is looked at first
 
 
@@ -36,7 +39,7 @@ class PackedEpisodes:
         if stale:
             self.is_current = np.ones(len(shelf.keys), bool)
             self.is_current[shelf.places_of(stale)] = False
-        is_seen = narrowed(db, shelf, visible, self.is_current)
+        is_seen = Narrowing(db, shelf, visible, self.is_current).mask
         self.words = Words(db, visible.values["user"], shelf, is_seen, self.loose)
 
     @classmethod
@@ -96,18 +99,24 @@ class Choice:
             or bool(set.intersection(*(set(hits.loose_gains) for _, hits in scored)))
         )
         self._strength = self._by_words
-        self._has_vector = bool(vector)
+        self._vector, self._weights = vector, (keyword_weight, vector_weight)
         if vector:
             bits = vector.bits()
-            # Near a right angle, as most are, a cosine falls in step with the bits that differ.
-            slope = np.float32(vector_weight * COSINE_A_BIT / (8 * len(bits)))
+            slope = np.float32(vector_weight * COSINE_OF_BITS / (8 * len(bits)))
             self._strength = keyword_weight * self._by_words - slope * packed.shelf.distances(bits)
 
     def add_strongest(self, scope: Scope, count: int) -> None:
-        self._add_highest(self._strength, scope, count, is_worded=not self._has_vector)
+        if not self._vector:
+            self._chosen.update(self._highest(self._strength, scope, count, is_worded=True))
+        elif pool := self._highest(self._strength, scope, SKETCHED_A_CHOSEN * count):
+            keys = self._packed.shelf.keys[pool].tolist()
+            by_meaning = sketches.cosines(self._packed.db, keys, self._vector.int8())
+            strength = self._weights[0] * self._by_words[pool] + self._weights[1] * by_meaning
+            self._chosen.update(pool[at] for at in np.argsort(-strength, kind="stable")[:count])
 
     def add_newest(self, scope: Scope, count: int, *, is_worded: bool = False) -> None:
-        self._add_highest(self._packed.shelf.latest_at, scope, count, is_worded=is_worded)
+        times = self._packed.shelf.latest_at
+        self._chosen.update(self._highest(times, scope, count, is_worded=is_worded))
 
     def keyword_scores(self) -> list[tuple[int, float]]:
         """By key. Every loose episode is a candidate."""
@@ -116,11 +125,13 @@ class Choice:
         pairs = [*zip(keys, scores, strict=True), *self._loose.items()]
         return [(key, round(score, 6)) for key, score in pairs]
 
-    def _add_highest(
-        self, values: NDArray[Any], scope: Scope, count: int, *, is_worded: bool
-    ) -> None:
+    def _highest(
+        self, values: NDArray[Any], scope: Scope, count: int, *, is_worded: bool = False
+    ) -> list[int]:
+        """Their places, the highest first, and of equal ones the newest."""
         db, shelf = self._packed.db, self._packed.shelf
-        mask = narrowed(db, shelf, scope, self._packed.is_current)
+        narrowing = Narrowing(db, shelf, scope, self._packed.is_current)
+        mask = narrowing.mask
         if is_worded:
             mask = self._by_words > 0 if mask is None else mask & (self._by_words > 0)
         among = None if mask is None else np.flatnonzero(mask)
@@ -133,11 +144,11 @@ class Choice:
             found, places = values[places], places if among is None else among[places]
             places = places[np.lexsort([places, shelf.latest_at[places], found])[::-1]]
             places, tested = places[tested:wanted], wanted
-            if scope.filters:
+            if narrowing.is_rough:
                 keys = shelf.keys[places]
                 places = places[np.isin(keys, list(scope.passing(db, keys.tolist())))]
             passing += places.tolist()
-        self._chosen.update(passing[:count])
+        return passing[:count]
 
 
 def _near_top(values: NDArray[Any], count: int) -> Places:

@@ -1,13 +1,11 @@
 """Which episodes on a shelf may pass a search's filters. SQL has the last word on each."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-from episodestore.search.packed.shelf import Shelf
+from episodestore.search.metadata_filter import KeyTest
+from episodestore.search.packed.shelf import Places, Shelf
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement
 from episodestore.storage.packs import facets
@@ -18,45 +16,62 @@ PLAIN = ("project", "kind", "format", "sentiment")
 IN_ANY_CASE = ("speaker", "mentions")
 ONE_OF = {"reach_projects": "project", "reach_kinds": "kind"}
 BY_SESSION = {"session_id", "named_sessions"}
+COMPARISONS = {"$gt": np.greater, "$gte": np.greater_equal, "$lt": np.less, "$lte": np.less_equal}
 
 
-def narrowed(db: apsw.Connection, shelf: Shelf, scope: Scope, mask: Mask | None) -> Mask | None:
-    """None stands for all."""
-    for each in _masks(db, shelf, scope):
-        mask = each if mask is None else mask & each
-    return mask
+class Narrowing:
+    def __init__(self, db: apsw.Connection, shelf: Shelf, scope: Scope, mask: Mask | None) -> None:
+        self._db, self._shelf = db, shelf
+        self.mask = mask  # None stands for all
+        self.is_rough = False  # so many that fail may get through that they crowd others out
+        if BY_SESSION.intersection(scope.filters):  # an index leads to their few episodes
+            rows = Statement(scope.keys, scope.values).rows(db)
+            self._keep(self._marking(shelf.places_of([key for (key,) in rows])))
+        else:
+            for name in scope.filters:
+                self._apply(scope, name)
 
+    def _apply(self, scope: Scope, name: str) -> None:
+        wanted = scope.value_of(name)
+        if name in PLAIN:
+            self._keep(self._having(facets.facet(name, wanted)))
+        elif name in IN_ANY_CASE:
+            self._keep(self._having(facets.in_any_case(name, wanted)))
+        elif name in ONE_OF:
+            self._keep(self._having(*(facets.facet(ONE_OF[name], each) for each in wanted)))
+        elif name == "since":
+            until = scope.value_of("until")
+            self._keep((self._shelf.latest_at >= wanted) & (self._shelf.earliest_at < until))
+        elif name == "metadata":
+            for test in wanted:
+                self._apply_test(test)
+        else:
+            self.is_rough = True
 
-def _masks(db: apsw.Connection, shelf: Shelf, scope: Scope) -> Iterator[Mask]:
-    def marking(places: list[Any]) -> Mask:
-        mask = np.zeros(len(shelf.keys), bool)
+    def _apply_test(self, test: KeyTest) -> None:
+        key, operator, operands = test["key"], test["operator"], test["operands"]
+        if not all(map(facets.is_plain, operands)):
+            self.is_rough = True
+        elif operator in ("$eq", "$in", "$ne"):
+            equal = self._having(*(facets.of_value("value", key, each) for each in operands))
+            self._keep(~equal if operator == "$ne" else equal)
+        elif operator in COMPARISONS and (bound := facets.as_number(operands[0])) is not None:
+            parts = [self._shelf.postings(self._db, each) for each in facets.of_number(key)]
+            numbers = np.column_stack([part for _, part in parts]).view("<f8")[:, 0]
+            self._keep(self._marking(parts[0][0][COMPARISONS[operator](numbers, bound)]))
+        else:  # an item of a list, or a test of text
+            texts = self._having(facets.facet("text", key))
+            self.is_rough |= bool(texts.any())
+            self._keep(texts | self._having(facets.of_value("item", key, operands[0])))
+
+    def _keep(self, mask: Mask) -> None:
+        self.mask = mask if self.mask is None else self.mask & mask
+
+    def _having(self, *any_of: str) -> Mask:
+        return self._marking(*(self._shelf.postings(self._db, facet)[0] for facet in any_of))
+
+    def _marking(self, *places: Places) -> Mask:
+        mask = np.zeros(len(self._shelf.keys), bool)
         for each in places:
             mask[each] = True
         return mask
-
-    def having(*any_of: str) -> Mask:
-        return marking([shelf.postings(db, facet)[0] for facet in any_of])
-
-    if BY_SESSION.intersection(scope.filters):  # an index leads to their few episodes
-        rows = Statement(scope.keys, scope.values).rows(db)
-        yield marking([shelf.places_of([key for (key,) in rows])])
-        return
-    for name in scope.filters:
-        wanted = scope.value_of(name)
-        if name in PLAIN:
-            yield having(facets.facet(name, wanted))
-        elif name in IN_ANY_CASE:
-            yield having(facets.in_any_case(name, wanted))
-        elif name in ONE_OF:
-            yield having(*(facets.facet(ONE_OF[name], each) for each in wanted))
-        elif name == "since":
-            yield (shelf.latest_at >= wanted) & (shelf.earliest_at < scope.value_of("until"))
-        elif name == "metadata":
-            for test in wanted:
-                equals = [facets.of_metadata(test["key"], each) for each in test["operands"]]
-                if test["operator"] not in ("$eq", "$in", "$ne") or None in equals:
-                    yield having(facets.facet("metadata key", test["key"])) | (
-                        test["operator"] == "$ne"
-                    )
-                else:
-                    yield having(*filter(None, equals)) ^ (test["operator"] == "$ne")

@@ -65,7 +65,7 @@ def outdated_ranges(db: apsw.Connection) -> list[tuple[int, int]]:
 
 
 def drop_all(db: apsw.Connection) -> None:
-    for table in ("pack_postings", "packs", "outdated_in_packs"):
+    for table in ("pack_postings", "packs", "sketches", "outdated_in_packs"):
         db.execute(f"DELETE FROM {table}")
 
 

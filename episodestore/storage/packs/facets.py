@@ -4,12 +4,16 @@ They only narrow a search. SQL tests each episode that they let through.
 """
 
 import json
+import struct
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 
 import apsw
 
 from episodestore.storage.turns import StoredTurn
+
+NUMBER = struct.Struct("<d")
 
 
 def facet(name: str, value: object) -> str:
@@ -21,16 +25,30 @@ def in_any_case(name: str, value: str) -> str:
     return facet(name, unicodedata.normalize("NFD", value.upper().casefold()).replace("\u0307", ""))
 
 
-def of_metadata(key: str, value: object) -> str | None:
-    """None for a list or an object."""
-    if isinstance(value, list | dict):
-        return None
+def is_plain(value: object) -> bool:
+    return not isinstance(value, list | dict)
+
+
+def of_value(name: str, key: str, value: object) -> str:
+    """Of a plain value in the metadata, or in a list there."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return facet("metadata", json.dumps([key, value]))
+    return facet(name, json.dumps([key, value]))
 
 
-def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -> Iterator[str]:
+def as_number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(max(-sys.float_info.max, min(value, sys.float_info.max)))
+
+
+def of_number(key: str) -> list[str]:
+    """A number in the metadata is kept as the frequencies of these, a byte in each."""
+    return [facet(f"byte {place}", key) for place in range(NUMBER.size)]
+
+
+def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -> dict[str, int]:
+    """Each with its frequency."""
     *plain, mentions, keywords, of_session, own = db.execute(
         """SELECT s.project, s.kind, s.format, e.sentiment,
                   e.mentions, e.keywords, s.metadata, e.metadata
@@ -38,12 +56,24 @@ def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -
            WHERE e.key = ?""",
         (key,),
     ).get
-    yield from map(facet, ("project", "kind", "format", "sentiment"), plain)
-    for speaker in {each for turn in own_turns for each in (turn.role, turn.name) if each}:
-        yield in_any_case("speaker", speaker)
+    found = list(map(facet, ("project", "kind", "format", "sentiment"), plain))
+    speakers = {each for turn in own_turns for each in (turn.role, turn.name) if each}
+    found += [in_any_case("speaker", speaker) for speaker in speakers]
     for named in {*json.loads(mentions), *json.loads(keywords)}:
         parts = named.split("/")
-        yield from (in_any_case("mentions", "/".join(parts[at:])) for at in range(len(parts)))
-    metadata = json.loads(of_session) | json.loads(own)
-    yield from (facet("metadata key", key) for key in metadata)
-    yield from filter(None, map(of_metadata, metadata, metadata.values()))
+        found += [in_any_case("mentions", "/".join(parts[at:])) for at in range(len(parts))]
+    numbers: dict[str, int] = {}
+    for name, value in (json.loads(of_session) | json.loads(own)).items():
+        found += _of_entry(name, value)
+        if (number := as_number(value)) is not None:
+            numbers.update(zip(of_number(name), NUMBER.pack(number), strict=True))
+    return dict.fromkeys(found, 0) | numbers
+
+
+def _of_entry(key: str, value: object) -> Iterator[str]:
+    if isinstance(value, list):
+        yield from (of_value("item", key, item) for item in value if is_plain(item))
+    if is_plain(value):
+        yield of_value("value", key, value)
+    if isinstance(value, str):
+        yield facet("text", key)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from episodestore.storage import episodes, keyword_index, keyword_text, packs, vector_index
-from episodestore.storage.packs import Pack, facets, layout
+from episodestore.storage.packs import Pack, facets, layout, sketches
 from episodestore.storage.packs.layout import Bits, Records
 from episodestore.text.words import stems_in
 
@@ -34,7 +34,11 @@ def make(db: apsw.Connection, first_key: int, last_key: int) -> None:
     parts = [_kept(db, pack, outdated) for pack in packs.within(db, *span)]
     held = {key for part in parts for key in part.episodes["key"].tolist()}
     stored = db.execute("SELECT key FROM stored_episodes WHERE key BETWEEN ? AND ?", span)
-    contents = _merged([_from_tables(db, [key for (key,) in stored if key not in held]), *parts])
+    loose = [key for (key,) in stored if key not in held]
+    contents = _merged([_from_tables(db, loose), *parts])
+    db.executemany("DELETE FROM sketches WHERE key = ?", [(key,) for key in outdated])
+    for key in loose:
+        sketches.put(db, key)
     db.execute("DELETE FROM packs WHERE first_key BETWEEN ? AND ?", span)
     db.execute("DELETE FROM outdated_in_packs WHERE key BETWEEN ? AND ?", span)
     key = db.execute(
@@ -73,7 +77,7 @@ def _from_tables(db: apsw.Connection, keys: Sequence[int]) -> Contents:
         session_key, span, own_turns = episodes.with_turns(db, key)
         document = keyword_index.document_of(db, session_key, span, own_turns)
         columns = [stems_in(keyword_text.indexable(text)) for text in document]
-        held = dict.fromkeys(facets.of_episode(db, key, own_turns), 0)
+        held = facets.of_episode(db, key, own_turns)
         for stems, step in zip(columns, STEPS, strict=True):
             for stem, count in Counter(stems).items():
                 held[stem] = held.get(stem, 0) + count * step

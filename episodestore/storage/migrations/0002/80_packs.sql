@@ -18,6 +18,9 @@ CREATE TRIGGER drop_pack_postings AFTER DELETE ON packs BEGIN
     DELETE FROM pack_postings WHERE key BETWEEN old.key << 40 AND (old.key + 1 << 40) - 1;
 END;
 
+-- A row for each episode in a pack.
+CREATE TABLE sketches (key INTEGER PRIMARY KEY, bits BLOB NOT NULL) STRICT;
+
 -- The episodes that have changed or gone since they were packed.
 CREATE TABLE outdated_in_packs (key INTEGER PRIMARY KEY) STRICT;
 
