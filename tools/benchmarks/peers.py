@@ -37,7 +37,7 @@ def lancedb_search(ours: Path, *, by_user: bool) -> Ask:
 
     def ask(query: str) -> object:
         search = table.search(query_type="hybrid").vector(embed(query)).text(query)
-        search = search.distance_type("cosine").select(["id", "text"]).limit(TOP_K)
+        search = search.distance_type("cosine").limit(TOP_K)
         return (search.where(f"user = '{USER}'", prefilter=True) if by_user else search).to_arrow()
 
     table = lancedb.connect(_kept(ours, "lancedb", build)).open_table("episodes")
