@@ -4,12 +4,11 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import apsw
-
 from episodestore.search import weights
 from episodestore.search.index import Scored, Shortlist
 from episodestore.search.options import Options
 from episodestore.search.statement import Statement, whole
+from episodestore.storage.connecting import connect
 
 # From here on a result is worth calling relevant.
 GOOD_RELEVANCE = 0.5
@@ -46,8 +45,7 @@ def in_order(shortlist: Shortlist, read: Sequence[Read], options: Options) -> li
     """The shortlist is known by now, so this half of the statement needs no file."""
     values = _values(shortlist, read, options) | {"shortlisted": shortlist.rows}
     if not hasattr(_per_thread, "db"):  # kept, as preparing the statement costs more than its run
-        _per_thread.db = apsw.Connection(":memory:")
-        _per_thread.db.pragma("temp_store", "memory")
+        _per_thread.db = connect(":memory:", 0)
     rows = Statement(f"WITH {GIVEN_SHORTLIST},\n{whole('rank')}", values).rows(_per_thread.db)
     return list(map(Ranked._make, rows))
 

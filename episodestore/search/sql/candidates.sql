@@ -82,8 +82,8 @@ WITH hits AS MATERIALIZED (
 SELECT key, min(1, sum(gain)) AS keyword_score FROM hits GROUP BY key
 
 -- name: by_words_given
--- BM25, as it was read from the packs.
-SELECT key, keyword_score FROM chosen WHERE keyword_score > 0
+-- BM25, as it was read from the packs. The cast and the grouping get the join an index.
+SELECT CAST(key AS INTEGER) AS key, keyword_score FROM chosen WHERE keyword_score > 0 GROUP BY 1
 
 
 -- How far an episode `e` lies from the time that a query names, in days.
