@@ -1,10 +1,10 @@
 """Read a query: the time that it names, its terms and its vector."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from episodestore.basics.times import minute
 from episodestore.config.settings import Settings
@@ -18,6 +18,17 @@ if TYPE_CHECKING:
     from episodestore.embedding.vectors import Vector
 
 
+Result = TypeVar("Result")
+
+
+def aside(work: Callable[[], Result]) -> Future[Result]:
+    """Do it on another thread. A lasting pool would not survive a fork."""
+    helper = ThreadPoolExecutor(1)
+    future = helper.submit(work)
+    helper.shutdown(wait=False)
+    return future
+
+
 class QueryVector:
     """A query's vector, made on another thread while the search gets on with the words."""
 
@@ -29,9 +40,7 @@ class QueryVector:
             return to_int8(floats), to_bits(floats)
 
         self.spec = spec
-        helper = ThreadPoolExecutor(1)  # a lasting pool would not survive a fork
-        self._forms = helper.submit(in_both_forms)
-        helper.shutdown(wait=False)
+        self._forms = aside(in_both_forms)
 
     def int8(self) -> bytes:
         return self._forms.result()[0]

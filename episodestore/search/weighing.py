@@ -50,7 +50,11 @@ def weigh(counted: Mapping[Term, int], total: int) -> list[WeighedTerm]:
 
 def _commonest_scored(counts: Sequence[int], total: int) -> float:
     rarest = sorted(count for count in counts if count)[:ALWAYS_SCORED]
-    return max(COMMON_EPISODES, COMMON_SHARE * total, *rarest)
+    return max([common_count(total), *rarest])
+
+
+def common_count(total: int) -> float:
+    return max(COMMON_EPISODES, COMMON_SHARE * total)
 
 
 def any_of(terms: Sequence[WeighedTerm]) -> str:

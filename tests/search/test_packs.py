@@ -128,6 +128,18 @@ def test_a_sketch_knows_the_turn_that_an_episodes_bits_blur(filled, monkeypatch)
     assert sessions_in(filled.search("cat ruins furniture", top_k=1, mode="vector")) == ["mixed"]
 
 
+def test_a_common_word_is_left_unscored_as_it_is_without_packs(filled, monkeypatch):
+    def scores():
+        found = filled.search("the sourdough crust Lisbon bread", top_k=100, mode="keyword")
+        return {each.episode.id: each.keyword_score for each in found}
+
+    with_every_word = scores()
+    monkeypatch.setattr("episodestore.search.weighing.COMMON_EPISODES", 0)
+    packed = scores()
+    monkeypatch.setattr(packs, "LEAST_EPISODES", 1000)
+    assert with_every_word != packed == pytest.approx(exactly(monkeypatch, scores), abs=0.02)
+
+
 def test_a_phrase_needs_its_words_side_by_side(filled):
     filled.add_turns("together", chat("We call it the zebra crossing problem."))
     filled.add_turns("apart", chat("The problem of crossing a zebra with a horse."))

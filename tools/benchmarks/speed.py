@@ -10,8 +10,8 @@ from benchmarks import corpus, datasets, peers
 from benchmarks.common import CONFIG, Ask, cache_option, data_option, report, side_by_side
 from episodestore import EpisodeStore
 
-# Of the corpus's sessions: about 10,000 episodes, and all of them.
-SESSION_COUNTS = (2700, corpus.SESSIONS)
+# Of the corpus's sessions: about 8,000 episodes, and all of them.
+SESSION_COUNTS = (2000, corpus.SESSIONS)
 ASKED: dict[str, Any] = {"top_k": 10, "now": corpus.NOW}
 PEERS = {"LanceDB": peers.lancedb_search, "Chroma": peers.chroma_search}
 

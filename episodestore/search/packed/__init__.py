@@ -11,18 +11,20 @@ from episodestore.embedding.vectors import Vector
 from episodestore.search.packed.narrowing import Mask, Narrowing
 from episodestore.search.packed.shelf import Places, Shelf
 from episodestore.search.packed.words import Words
-from episodestore.search.query import QueryVector
+from episodestore.search.query import QueryVector, aside
 from episodestore.search.scope import Scope
 from episodestore.search.terms import Term
-from episodestore.search.weighing import WeighedTerm
+from episodestore.search.weighing import WeighedTerm, common_count
 from episodestore.storage import packs, users
 from episodestore.storage.database import Database
 from episodestore.storage.packs import sketches
+from episodestore.text.words import stems_in
 
 MOST_LOOSE = 1000  # each is a candidate; with more, as during an import, vec0 and FTS5 choose
 # The cosine that an episode loses as all its bits come to differ: under pi, since they are noisy.
 COSINE_OF_BITS = 1.5
 SKETCHED_A_CHOSEN = 5
+SURELY = 1.3  # a margin for a count that rests on a sample
 GROUP = 64  # of episodes, whose best alone is looked at first
 
 
@@ -35,6 +37,7 @@ class PackedEpisodes:
         self.db, self.shelf = db, shelf
         self.episode_count = users.episode_count(db, visible.values["user"])
         self.loose = sorted(visible.passing(db, loose)) if loose else []
+        self._sees_all = not visible.filters
         self.is_current: Mask | None = None
         if stale:
             self.is_current = np.ones(len(shelf.keys), bool)
@@ -58,6 +61,12 @@ class PackedEpisodes:
         return cls(db, visible, Shelf.of(database, db, own), loose, stale)
 
     def count(self, term: Term) -> int:
+        """The list of a word that is too common to be scored is not read."""
+        stems = stems_in(" ".join(term.spellings[0]))
+        if self._sees_all and len(stems) == 1 and not term.is_exact:
+            rough = self.shelf.rough_count(self.db, stems[0])
+            if rough > SURELY * common_count(self.episode_count):
+                return rough
         return self.words.hits(term).total
 
     def choice(
@@ -84,6 +93,7 @@ class Choice:
         self._packed = packed
         self._chosen: set[int] = set()
         size = len(packed.shelf.keys)
+        distances = aside(lambda: packed.shelf.distances(vector.bits())) if vector else None
         self._by_words: Vector = np.zeros(size, np.float32)
         self._loose = dict.fromkeys(packed.loose, 0.0)
         scored = [(e.share, packed.words.hits(e.term)) for e in terms if e.share and e.episodes]
@@ -100,10 +110,9 @@ class Choice:
         )
         self._strength = self._by_words
         self._vector, self._weights = vector, (keyword_weight, vector_weight)
-        if vector:
-            bits = vector.bits()
-            slope = np.float32(vector_weight * COSINE_OF_BITS / (8 * len(bits)))
-            self._strength = keyword_weight * self._by_words - slope * packed.shelf.distances(bits)
+        if vector and distances:
+            slope = np.float32(vector_weight * COSINE_OF_BITS / (8 * len(vector.bits())))
+            self._strength = keyword_weight * self._by_words - slope * distances.result()
 
     def add_strongest(self, scope: Scope, count: int) -> None:
         if not self._vector:

@@ -15,6 +15,7 @@ from episodestore.storage.packs import Pack, layout
 from episodestore.storage.packs.layout import Bits, Records
 
 MOST_EPISODES_KEPT = 1_500_000  # beside the latest user's; each takes 80 bytes
+SAMPLED_PACKS = 16
 COLUMNS_AT_ONCE = 1 << 14  # so that each step finds the last one's result in the processor's cache
 
 Places = NDArray[np.intp]  # of episodes on a shelf
@@ -26,6 +27,7 @@ _changing = threading.Lock()
 class Shelf:
     def __init__(self, db: apsw.Connection, packs: Sequence[Pack], old: "Shelf | None") -> None:
         self.packs = packs
+        self._pack_keys = [pack.key for pack in packs]
         parts = [(old and old._part(pack)) or layout.episodes_of(db, pack) for pack in packs]
         starts = [0, *accumulate(len(records) for records, _ in parts)]
         self._bounds = dict(zip(packs, pairwise(starts), strict=True))
@@ -63,8 +65,15 @@ class Shelf:
 
     def postings(self, db: apsw.Connection, word: str) -> tuple[Places, NDArray[np.uint8]]:
         """The episodes that have a stem or a facet, in order, and its frequency in each."""
-        packs, postings = layout.postings_of(db, [pack.key for pack in self.packs], word)
+        packs, postings = layout.postings_of(db, self._pack_keys, word)
         return self._starts[packs] + postings["place"], postings["frequency"]
+
+    def rough_count(self, db: apsw.Connection, word: str) -> int:
+        """Of the episodes that have a stem, going by a few packs."""
+        sampled = self.packs[:: 1 + len(self.packs) // SAMPLED_PACKS]
+        among = sum(end - start for start, end in map(self._bounds.__getitem__, sampled))
+        found = layout.count_of(db, [pack.key for pack in sampled], word)
+        return found * len(self.keys) // max(1, among)
 
     def distances(self, bits: bytes) -> NDArray[np.uint16]:
         """In how many bits each episode differs."""

@@ -60,7 +60,7 @@ class Words:
         return self._hits[term]
 
     def gains(self, hits: Hits) -> Vector:
-        lengths = self._shelf.lengths[hits.places]
+        lengths = self._shelf.lengths.take(hits.places)
         frequencies = hits.frequencies * np.float32(FREQUENCY_STEP)
         gains: Vector = _gain(frequencies, lengths, self._shelf.mean_length)
         return gains

@@ -20,6 +20,8 @@ POSTING = np.dtype([("place", "<u2"), ("frequency", "u1")])
 # Frequencies are weighed by keyword_index.COLUMN_WEIGHTS, and counted in these steps.
 FREQUENCY_STEP = 0.15
 DIGEST_BITS = 40
+OF_A_WORD = f"""json_each(?) pack
+    CROSS JOIN pack_postings p ON p.key = pack.value << {DIGEST_BITS} | ?"""
 
 Records = NDArray[Any]
 Bits = NDArray[np.uint64]  # a row for each 64 dimensions, and a column for each episode
@@ -63,11 +65,18 @@ def postings_of(
 ) -> tuple[NDArray[np.int64], Records]:
     """For each of a word's postings, which of the packs it is from; and the postings."""
     rows = db.execute(
-        f"""SELECT pack.key, p.postings FROM json_each(?) pack
-            CROSS JOIN pack_postings p ON p.key = pack.value << {DIGEST_BITS} | ?""",
-        (json.dumps(pack_keys), digest_of(word)),
+        f"SELECT pack.key, p.postings FROM {OF_A_WORD}", (json.dumps(pack_keys), digest_of(word))
     )
     return _joined(list(rows))
+
+
+def count_of(db: apsw.Connection, pack_keys: Sequence[int], word: str) -> int:
+    """Of a word's postings, without reading them."""
+    size = db.execute(
+        f"SELECT total(length(p.postings)) FROM {OF_A_WORD}",
+        (json.dumps(pack_keys), digest_of(word)),
+    ).get
+    return int(size) // POSTING.itemsize
 
 
 def _joined(rows: Sequence[Any]) -> tuple[NDArray[np.int64], Records]:
