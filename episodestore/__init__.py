@@ -79,6 +79,8 @@ _HOMES = (
 if not TYPE_CHECKING:  # or a type checker would accept any name
 
     def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return import_module(f"{__name__}.{name}")
         for home in _HOMES if name in __all__ else ():
             if found := getattr(import_module(f"{__name__}.{home}"), name, None):
                 return globals().setdefault(name, found)

@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+LONGEST_START_SECONDS = 10
+
 Result = TypeVar("Result")
 
 
@@ -17,7 +19,8 @@ def started_at() -> float:
     with suppress(OSError, AttributeError):  # only Linux tells
         ticks = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[19])
         age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
-        return time.monotonic() - age
+        if 0 <= age < LONGEST_START_SECONDS:  # a sandbox may give any time
+            return time.monotonic() - age
     # So far it has only imported, so its processor time is about its age.
     return time.monotonic() - time.process_time()
 

@@ -66,9 +66,9 @@ def plan(
         return Statement(whole("period", filters=named.conditions), values)
 
     if packed and packed.episode_count > MOST_SCORED_EXACTLY + 4 * options.top_k:
-        values |= _from_packs(packed, scope, named, query, terms, options, values)
-        finders = {name: scope.finder(name, is_exact=True) for name in ("chosen", "quoting")}
-        return Statement(_ranking(finders, scope, days_off, "by_words_given"), values)
+        values["chosen"] = _from_packs(packed, scope, named, query, terms, options, values)
+        finders = {"chosen": section("candidates", "chosen")}
+        return Statement(_ranking(finders, scope, days_off, words="given"), values)
 
     discarded = scope.excluded_episodes(db)
     is_exact = discarded > MOST_DISCARDED
@@ -119,23 +119,22 @@ def _from_packs(
     terms: Sequence[WeighedTerm],
     options: Options,
     values: dict[str, Any],
-) -> dict[str, Any]:
-    """The candidates with their keyword scores, chosen as `_choose_finders` would have them."""
+) -> list[tuple[int, float, bool]]:
+    """The candidates, chosen as `_choose_finders` would have them."""
     choice = packed.choice(terms, query.vector, values["keyword_weight"], values["vector_weight"])
     count, newest = CHOSEN_COUNT + 2 * options.top_k, NEWEST_COUNT + 2 * options.top_k
     for each in filter(None, [scope, named]):
         choice.add_strongest(each, count)
         if options.recency_weight > RECENCY_LEADS:
             choice.add_newest(each, newest, is_worded=True)
-        if options.recency_weight > RECENCY_LEADS or (each is named and query.is_broad):
             choice.add_newest(each, newest)
-    quoting = {} if choice.may_be_quoted else {"together_match": weighing.NOTHING}
-    return {"chosen": choice.keyword_scores(), **quoting}
+    if named and (query.is_broad or not query.vector):  # that time may lead, whatever was said
+        choice.add_newest(named, newest)
+    choice.add_quoting(scope, options.top_k, values["together_match"])
+    return choice.candidates()
 
 
-def _ranking(
-    finders: dict[str, str], scope: Scope, days_off: str, by_words: str = "by_words_in_index"
-) -> str:
+def _ranking(finders: dict[str, str], scope: Scope, days_off: str, words: str = "in_index") -> str:
     return whole(
         "score",
         finders="".join(
@@ -144,7 +143,8 @@ def _ranking(
         found=" UNION ".join(f"SELECT key FROM {name}" for name in finders),
         filters=scope.conditions,
         days_off=section("candidates", days_off),
-        by_words=indent(section("candidates", by_words), "    "),
+        by_words=indent(section("candidates", f"by_words_{words}"), "    "),
+        quoted=indent(section("candidates", f"quoted_{words}"), "    "),
     )
 
 

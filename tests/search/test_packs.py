@@ -1,10 +1,15 @@
 """Packs stand in for the two indexes, so they must give what scoring every episode gives."""
 
 import random
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
+import apsw
 import pytest
 
+from episodestore.features.maintenance.repairing import repair
+from episodestore.ingest import pending
 from episodestore.search import planning
 from episodestore.storage import packs
 from episodestore.storage.integrity import verifying
@@ -163,9 +168,79 @@ def test_an_erasure_takes_the_words_out_of_the_packs(filled):
     assert not filled.sql("SELECT 1 FROM pack_postings UNION ALL SELECT 1 FROM sketches")
 
 
-def test_check_finds_a_damaged_pack_and_repair_drops_it(filled, cli):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM pack_postings WHERE key % 3 = 0",
+        "DELETE FROM packs WHERE first_key = (SELECT min(first_key) FROM packs)",
+        "UPDATE packs SET episodes = x'00'",
+        "DELETE FROM sketches",
+    ],
+)
+def test_check_finds_damaged_packs_and_repair_drops_them(filled, damage):
     with filled._core.database.writing() as db:
-        db.execute("DELETE FROM pack_postings WHERE key % 3 = 0")
-    assert any("packs that disagree" in fault for fault in faults(filled))
-    cli("check", "--repair")
+        db.execute(damage)
+    assert any("packs disagree" in fault for fault in faults(filled))
+    repair(filled._core)
     assert not faults(filled) and sessions_in(filled.search("sourdough", mode="keyword"))
+
+
+def test_a_session_deleted_by_hand_stops_no_writer(filled, db_path):
+    filled.update_session("s3", title="Loose again")
+    with closing(apsw.Connection(str(db_path))) as shell:
+        shell.execute("DELETE FROM stored_sessions WHERE id = 's3'")
+    assert filled.forget(user_id="default", session_id="s4").erased
+    assert "s3" not in sessions_in(filled.search("bread", top_k=100))
+
+
+def test_many_changed_episodes_are_packed_again_a_few_at_a_time(filled, monkeypatch):
+    for session in filled.get_sessions():
+        filled.update_session(session.id, project="moved")
+    monkeypatch.setattr(packs, "MOST_READ_AT_ONCE", 5)
+    left = [len(filled.sql("SELECT 1 FROM outdated_in_packs"))]
+    for _ in pending.in_steps(filled._core):
+        left.append(len(filled.sql("SELECT 1 FROM outdated_in_packs")))
+        assert len(filled.search("bread", top_k=100, project="moved")) == filled.stats().episodes
+    assert max(a - b for a, b in pairwise(left)) == 5 and left[-1] <= packs.MOST_OUTDATED
+
+
+@pytest.fixture
+def few_candidates(monkeypatch):
+    monkeypatch.setattr(planning, "CHOSEN_COUNT", 0)
+    monkeypatch.setattr("episodestore.search.packed.SKETCHED_A_CHOSEN", 1)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other", "options"),
+    [
+        ({"days": [5, 5]}, {"days": [0, 9]}, {"since": "2024-01-04", "until": "2024-01-08"}),
+        ({"project": "None"}, {}, {"project": "None"}),
+        (
+            {"metadata": {"ns": 2**60 + 1}},
+            {"metadata": {"ns": 2**60}},
+            {"metadata": {"ns": {"$gt": 2**60}}},
+        ),
+    ],
+)
+def test_better_matches_that_nearly_pass_crowd_nothing_out(
+    store, few_candidates, wanted, other, options
+):
+    for number, given in enumerate([wanted, *[other] * 7]):
+        given, text = dict(given), BAKING[0] if number else TRAVEL[0]
+        times = (START + timedelta(days=day) for day in given.pop("days", [0]))
+        store.add_episode(f"s{number}", [chat(text, at=at)[0] for at in times], **given)
+    assert sessions_in(store.search(BAKING[0], top_k=1, **options)) == ["s0"]
+
+
+def test_a_named_time_leads_where_no_keyword_matches(filled):
+    found = filled.search("xylophone quartet in February 2024", mode="keyword", now=NOW)
+    assert found and {each.episode.created_at.month for each in found} == {2}
+
+
+def test_a_quotation_is_found_behind_stronger_matches(store, few_candidates):
+    store.add_episode("quoting", chat(f"{' '.join(TRAVEL)} The red fox sleeps at noon."))
+    for number in range(7):
+        apart = f"Red, red. {BAKING[0]} {BAKING[1]} Fox, fox sleeps, sleeps at noon, noon."
+        store.add_episode(f"s{number}", chat(apart))
+    (best,) = store.search("red fox sleeps noon", top_k=1, mode="keyword")
+    assert best.episode.session_id == "quoting" and best.keyword_score > 0.2

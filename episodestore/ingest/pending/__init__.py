@@ -99,11 +99,17 @@ def _tidy_indexes(core: Core) -> Iterator[int]:
             needs_packing = packs.next_range(db)
             if not needs_packing and not keyword_index.needs_merging(db):
                 return
-        with core.database.writing_a_step() as db:
-            if not needs_packing:
+        if needs_packing:
+            _pack(core)
+        else:
+            with core.database.writing_a_step() as db:
                 keyword_index.merge_some(db)
-            elif span := packs.next_range(db):  # unless another writer has just done it
-                from episodestore.storage.packs import making  # it loads numpy
-
-                making.make(db, *span)
         yield 0
+
+
+def _pack(core: Core) -> None:
+    from episodestore.storage.packs import making  # it loads numpy
+
+    with core.database.writing_a_step() as db:
+        if span := packs.next_range(db):  # unless another writer has just done it
+            making.make(db, *span)

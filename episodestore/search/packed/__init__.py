@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from episodestore.embedding.vectors import Vector
-from episodestore.search.packed.narrowing import Mask, Narrowing
-from episodestore.search.packed.shelf import Places, Shelf
+from episodestore.search.packed.narrowing import Narrowing
+from episodestore.search.packed.shelf import Mask, Places, Shelf
 from episodestore.search.packed.words import Words
 from episodestore.search.query import QueryVector, aside
 from episodestore.search.scope import Scope
@@ -40,8 +40,7 @@ class PackedEpisodes:
         self._sees_all = not visible.filters
         self.is_current: Mask | None = None
         if stale:
-            self.is_current = np.ones(len(shelf.keys), bool)
-            self.is_current[shelf.places_of(stale)] = False
+            self.is_current = ~shelf.marking(shelf.places_of(stale))
         is_seen = Narrowing(db, shelf, visible, self.is_current).mask
         self.words = Words(db, visible.values["user"], shelf, is_seen, self.loose)
 
@@ -49,7 +48,7 @@ class PackedEpisodes:
     def if_up_to_date(cls, database: Database, db: apsw.Connection, visible: Scope) -> Self | None:
         """Only the words of the `visible` episodes count."""
         first_key, last_key = users.episode_key_range(visible.values["user"])
-        if not (own := packs.within(db, first_key, last_key)):
+        if not (own := packs.within(db, first_key, last_key)) or not packs.have_no_gap(own):
             return None
         stale = packs.outdated(db, first_key, last_key, MOST_LOOSE + 1)
         newer = db.execute(
@@ -92,6 +91,7 @@ class Choice:
     ) -> None:
         self._packed = packed
         self._chosen: set[int] = set()
+        self._quoted: set[int] = set()  # keys
         size = len(packed.shelf.keys)
         distances = aside(lambda: packed.shelf.distances(vector.bits())) if vector else None
         self._by_words: Vector = np.zeros(size, np.float32)
@@ -104,7 +104,7 @@ class Choice:
             for key, gain in hits.loose_gains.items():
                 self._loose[key] += share * gain
         # Looking for the words side by side is slow, and mostly no episode even has them all.
-        self.may_be_quoted = bool(scored) and (
+        self._may_be_quoted = bool(scored) and (
             held.max(initial=0) == len(scored)
             or bool(set.intersection(*(set(hits.loose_gains) for _, hits in scored)))
         )
@@ -116,7 +116,7 @@ class Choice:
 
     def add_strongest(self, scope: Scope, count: int) -> None:
         if not self._vector:
-            self._chosen.update(self._highest(self._strength, scope, count, is_worded=True))
+            self._chosen.update(self._highest(self._strength, scope, count, self._by_words > 0))
         elif pool := self._highest(self._strength, scope, SKETCHED_A_CHOSEN * count):
             keys = self._packed.shelf.keys[pool].tolist()
             by_meaning = sketches.cosines(self._packed.db, keys, self._vector.int8())
@@ -124,25 +124,32 @@ class Choice:
             self._chosen.update(pool[at] for at in np.argsort(-strength, kind="stable")[:count])
 
     def add_newest(self, scope: Scope, count: int, *, is_worded: bool = False) -> None:
-        times = self._packed.shelf.latest_at
-        self._chosen.update(self._highest(times, scope, count, is_worded=is_worded))
+        only = self._by_words > 0 if is_worded else None
+        self._chosen.update(self._highest(self._packed.shelf.latest_at, scope, count, only))
 
-    def keyword_scores(self) -> list[tuple[int, float]]:
-        """By key. Every loose episode is a candidate."""
+    def add_quoting(self, scope: Scope, count: int, expression: str) -> None:
+        """The newest in which the query's words stand side by side."""
+        if self._may_be_quoted and (keys := self._packed.words.keys_matching(expression)):
+            self._quoted, shelf = set(keys), self._packed.shelf
+            only = shelf.marking(shelf.places_of(keys))
+            self._chosen.update(self._highest(shelf.latest_at, scope, count, only))
+
+    def candidates(self) -> list[tuple[int, float, bool]]:
+        """Each one's key, its keyword score and whether it is quoted. All loose ones are in."""
         places = sorted(self._chosen)
         keys, scores = self._packed.shelf.keys[places].tolist(), self._by_words[places].tolist()
         pairs = [*zip(keys, scores, strict=True), *self._loose.items()]
-        return [(key, round(score, 6)) for key, score in pairs]
+        return [(key, round(score, 6), key in self._quoted) for key, score in pairs]
 
     def _highest(
-        self, values: NDArray[Any], scope: Scope, count: int, *, is_worded: bool = False
+        self, values: NDArray[Any], scope: Scope, count: int, only: Mask | None = None
     ) -> list[int]:
         """Their places, the highest first, and of equal ones the newest."""
         db, shelf = self._packed.db, self._packed.shelf
         narrowing = Narrowing(db, shelf, scope, self._packed.is_current)
         mask = narrowing.mask
-        if is_worded:
-            mask = self._by_words > 0 if mask is None else mask & (self._by_words > 0)
+        if only is not None:
+            mask = only if mask is None else mask & only
         among = None if mask is None else np.flatnonzero(mask)
         values = values if among is None else values[among]
         passing: list[int] = []

@@ -2,20 +2,17 @@
 
 import apsw
 import numpy as np
-from numpy.typing import NDArray
 
 from episodestore.search.metadata_filter import KeyTest
-from episodestore.search.packed.shelf import Places, Shelf
+from episodestore.search.packed.shelf import Mask, Shelf
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement
 from episodestore.storage.packs import facets
 
-Mask = NDArray[np.bool_]
-
-PLAIN = ("project", "kind", "format", "sentiment")
 IN_ANY_CASE = ("speaker", "mentions")
 ONE_OF = {"reach_projects": "project", "reach_kinds": "kind"}
 BY_SESSION = {"session_id", "named_sessions"}
+LARGEST_EXACT = 2**53  # beyond it, two integers may be one float
 COMPARISONS = {"$gt": np.greater, "$gte": np.greater_equal, "$lt": np.less, "$lte": np.less_equal}
 
 
@@ -26,27 +23,32 @@ class Narrowing:
         self.is_rough = False  # so many that fail may get through that they crowd others out
         if BY_SESSION.intersection(scope.filters):  # an index leads to their few episodes
             rows = Statement(scope.keys, scope.values).rows(db)
-            self._keep(self._marking(shelf.places_of([key for (key,) in rows])))
+            self._keep(self._shelf.marking(shelf.places_of([key for (key,) in rows])))
         else:
             for name in scope.filters:
                 self._apply(scope, name)
 
     def _apply(self, scope: Scope, name: str) -> None:
         wanted = scope.value_of(name)
-        if name in PLAIN:
+        if name in facets.PLAIN:
             self._keep(self._having(facets.facet(name, wanted)))
         elif name in IN_ANY_CASE:
             self._keep(self._having(facets.in_any_case(name, wanted)))
         elif name in ONE_OF:
             self._keep(self._having(*(facets.facet(ONE_OF[name], each) for each in wanted)))
         elif name == "since":
-            until = scope.value_of("until")
-            self._keep((self._shelf.latest_at >= wanted) & (self._shelf.earliest_at < until))
+            self._apply_period(wanted, scope.value_of("until"))
         elif name == "metadata":
             for test in wanted:
                 self._apply_test(test)
         else:
             self.is_rough = True
+
+    def _apply_period(self, since: int, until: int) -> None:
+        earliest, latest = self._shelf.earliest_at, self._shelf.latest_at
+        self._keep((latest >= since) & (earliest < until))
+        # One that spans the period may have no turn in it.
+        self.is_rough |= bool(((earliest < since) & (latest >= until)).any())
 
     def _apply_test(self, test: KeyTest) -> None:
         key, operator, operands = test["key"], test["operator"], test["operands"]
@@ -58,7 +60,10 @@ class Narrowing:
         elif operator in COMPARISONS and (bound := facets.as_number(operands[0])) is not None:
             parts = [self._shelf.postings(self._db, each) for each in facets.of_number(key)]
             numbers = np.column_stack([part for _, part in parts]).view("<f8")[:, 0]
-            self._keep(self._marking(parts[0][0][COMPARISONS[operator](numbers, bound)]))
+            passes = COMPARISONS[operator](numbers, bound)
+            if abs(bound) >= LARGEST_EXACT:
+                passes, self.is_rough = passes | (numbers == bound), True
+            self._keep(self._shelf.marking(parts[0][0][passes]))
         else:  # an item of a list, or a test of text
             texts = self._having(facets.facet("text", key))
             self.is_rough |= bool(texts.any())
@@ -68,10 +73,4 @@ class Narrowing:
         self.mask = mask if self.mask is None else self.mask & mask
 
     def _having(self, *any_of: str) -> Mask:
-        return self._marking(*(self._shelf.postings(self._db, facet)[0] for facet in any_of))
-
-    def _marking(self, *places: Places) -> Mask:
-        mask = np.zeros(len(self._shelf.keys), bool)
-        for each in places:
-            mask[each] = True
-        return mask
+        return self._shelf.marking(*(self._shelf.postings(self._db, facet)[0] for facet in any_of))

@@ -19,6 +19,7 @@ SAMPLED_PACKS = 16
 COLUMNS_AT_ONCE = 1 << 14  # so that each step finds the last one's result in the processor's cache
 
 Places = NDArray[np.intp]  # of episodes on a shelf
+Mask = NDArray[np.bool_]
 
 _shelves: "WeakKeyDictionary[Database, dict[int, Shelf]]" = WeakKeyDictionary()
 _changing = threading.Lock()
@@ -62,6 +63,12 @@ class Shelf:
         is_held = places < len(self.keys)
         found: Places = places[is_held][self.keys[places[is_held]] == wanted[is_held]]
         return found
+
+    def marking(self, *places: Places) -> Mask:
+        mask = np.zeros(len(self.keys), bool)
+        for each in places:
+            mask[each] = True
+        return mask
 
     def postings(self, db: apsw.Connection, word: str) -> tuple[Places, NDArray[np.uint8]]:
         """The episodes that have a stem or a facet, in order, and its frequency in each."""

@@ -65,6 +65,15 @@ class Words:
         gains: Vector = _gain(frequencies, lengths, self._shelf.mean_length)
         return gains
 
+    def keys_matching(self, expression: str) -> list[int]:
+        """By FTS5, among all of the user's episodes."""
+        found = self._db.execute(
+            "SELECT json_group_array(rowid) FROM episodes_fts(?) WHERE rowid BETWEEN ? AND ?",
+            (expression, *users.episode_key_range(self._user_key)),
+        )
+        keys: list[int] = json.loads(found.get)
+        return keys
+
     def _of_phrase(self, stems: Sequence[str], phrase: Phrase) -> Hits:
         expression = Term((phrase,)).expression
         if len(stems) == 1:
@@ -80,11 +89,7 @@ class Words:
         self, stems: Sequence[str], expression: str
     ) -> tuple[Places, NDArray[np.uint8]]:
         """Only FTS5 knows where words stand. A phrase counts as often as its scarcest word."""
-        keys = self._db.execute(
-            "SELECT json_group_array(rowid) FROM episodes_fts(?) WHERE rowid BETWEEN ? AND ?",
-            (expression, *users.episode_key_range(self._user_key)),
-        ).get
-        places = self._shelf.places_of(json.loads(keys))
+        places = self._shelf.places_of(self.keys_matching(expression))
         frequencies = np.full(len(places), 255, np.uint8)
         for stem in set(stems) if len(places) else ():
             its_places, its_frequencies = self._shelf.postings(self._db, stem)

@@ -16,7 +16,8 @@ $scope
 
 -- name: chosen
 -- The strongest in the user's packs, and all that are in none.
-SELECT json_extract(value, '$$[0]') AS key, json_extract(value, '$$[1]') AS keyword_score
+SELECT json_extract(value, '$$[0]') AS key, json_extract(value, '$$[1]') AS keyword_score,
+       json_extract(value, '$$[2]') AS is_quoted
 FROM json_each(:chosen)
 
 -- name: nearest
@@ -63,6 +64,16 @@ AND rowid IN ($scope)
 -- name: fts_in_scope
 AND (SELECT 1 FROM stored_episodes e CROSS JOIN stored_sessions s ON s.key = e.session_key
      WHERE e.key = episodes_fts.rowid AND $filters)
+
+
+-- The episodes in which the query's words stand side by side.
+
+-- name: quoted_in_index
+SELECT rowid AS key FROM episodes_fts
+WHERE episodes_fts MATCH :together_match AND rowid BETWEEN :first_key AND :last_key
+
+-- name: quoted_given
+SELECT key FROM chosen WHERE is_quoted
 
 
 -- The keyword score of each candidate that has a word of the query.

@@ -1,8 +1,7 @@
 -- Find candidates, score each by its words, its meaning and its time, and shortlist the best.
 -- Where all the query's words stand side by side, it is being quoted.
 quoted AS MATERIALIZED (
-    SELECT rowid AS key FROM episodes_fts
-    WHERE episodes_fts MATCH :together_match AND rowid BETWEEN :first_key AND :last_key
+$quoted
 ),
 
 $finders

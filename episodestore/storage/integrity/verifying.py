@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 import apsw
 
@@ -18,6 +19,7 @@ from episodestore.storage.digests import digest
 from episodestore.storage.episodes import Span
 from episodestore.storage.integrity import blueprint, rules
 from episodestore.storage.turns import StoredTurn
+from episodestore.storage.users import KEY_BITS
 
 UNFINISHED_ERASURE = "an erasure is unfinished, so forgotten words may be left in the file's bytes"
 
@@ -71,11 +73,12 @@ def _index_faults(db: apsw.Connection) -> Iterator[str]:
     keys = {span.key for _, span in everything}
     yield from ("deleted episodes in the keyword index" for key in worded if key not in keys)
     yield from ("deleted episodes in the vector index" for key in placed if key not in keys)
-    for pack in packs.within(db, 0, 1 << 62):
+    for _, group in groupby(packs.within(db, 0, 1 << 62), lambda p: p.first_key >> KEY_BITS):
         from episodestore.storage.packs import making  # it loads numpy
 
-        if not making.is_true(db, pack):
-            yield "packs that disagree with their episodes"
+        own = list(group)
+        if not packs.have_no_gap(own) or not all(making.is_true(db, pack) for pack in own):
+            yield "users whose packs disagree with their episodes"
 
 
 def _has_true_row(

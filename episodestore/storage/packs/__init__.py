@@ -5,6 +5,7 @@ or has changed since, is *loose*, and a search takes it from the tables. Writers
 few by making a pack anew, from the packs within its range and the loose episodes' text.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import apsw
@@ -14,7 +15,7 @@ from episodestore.storage import chores, users
 LEAST_EPISODES = 1000  # a smaller user has no packs
 # A range starts at a multiple of its size, so eight packs of one size make one of the next.
 SIZES = (8192, 1024, 128, 16)
-MOST_NEW_AT_ONCE = 1024  # reading their text holds the write lock for about half a second
+MOST_READ_AT_ONCE = 1024  # reading their text holds the write lock for about half a second
 MOST_OUTDATED = 24
 
 
@@ -32,6 +33,12 @@ def within(db: apsw.Connection, first_key: int, last_key: int) -> list[Pack]:
         (first_key, last_key),
     )
     return list(map(Pack._make, rows))
+
+
+def have_no_gap(own: Sequence[Pack]) -> bool:
+    """Of one user's, in order. Only a deletion by hand leaves one."""
+    starts = [users.episode_key_range(pack.first_key >> users.KEY_BITS)[0] for pack in own[:1]]
+    return [*starts, *(pack.last_key + 1 for pack in own[:-1])] == [pack.first_key for pack in own]
 
 
 def outdated(db: apsw.Connection, first_key: int, last_key: int, limit: int = -1) -> list[int]:
@@ -78,12 +85,12 @@ def _new_range(db: apsw.Connection, user_key: int, made: int) -> tuple[int, int]
     for size in SIZES:
         start = first_new - (first_new - first) % size
         end = start + size - 1
-        if end <= first + made and end - first_new < MOST_NEW_AT_ONCE:
+        if end <= first + made and end - first_new < MOST_READ_AT_ONCE:
             waiting = db.execute(
                 "SELECT count(*) FROM stored_episodes WHERE key BETWEEN ? AND ? AND +pending",
                 (first_new, end),
             ).get
-            # Each would be outdated as soon as it has its vectors.
+            # They would stay loose, and the pack be made again for them.
             return (start, end) if waiting < SIZES[-1] else None
     return None
 

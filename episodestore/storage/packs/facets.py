@@ -13,6 +13,7 @@ import apsw
 
 from episodestore.storage.turns import StoredTurn
 
+PLAIN = ("project", "kind", "format", "sentiment")
 NUMBER = struct.Struct("<d")
 
 
@@ -56,7 +57,7 @@ def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -
            WHERE e.key = ?""",
         (key,),
     ).get
-    found = list(map(facet, ("project", "kind", "format", "sentiment"), plain))
+    found = [facet(*pair) for pair in zip(PLAIN, plain, strict=True) if pair[1] is not None]
     speakers = {each for turn in own_turns for each in (turn.role, turn.name) if each}
     found += [in_any_case("speaker", speaker) for speaker in speakers]
     for named in {*json.loads(mentions), *json.loads(keywords)}:

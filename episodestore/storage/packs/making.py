@@ -28,19 +28,20 @@ class Contents(NamedTuple):
 
 
 def make(db: apsw.Connection, first_key: int, last_key: int) -> None:
-    """It takes the place of the packs within the range."""
+    """It takes the place of the packs within the range. Pending episodes stay loose."""
     span = first_key, last_key
     outdated = packs.outdated(db, *span)
     parts = [_kept(db, pack, outdated) for pack in packs.within(db, *span)]
     held = {key for part in parts for key in part.episodes["key"].tolist()}
-    stored = db.execute("SELECT key FROM stored_episodes WHERE key BETWEEN ? AND ?", span)
-    loose = [key for (key,) in stored if key not in held]
-    contents = _merged([_from_tables(db, loose), *parts])
+    loose = {key: pending for key, pending in _stored(db, *span).items() if key not in held}
+    ready = [key for key, pending in loose.items() if not pending][: packs.MOST_READ_AT_ONCE]
+    contents = _merged([_from_tables(db, ready), *parts])
     db.executemany("DELETE FROM sketches WHERE key = ?", [(key,) for key in outdated])
-    for key in loose:
+    for key in ready:
         sketches.put(db, key)
     db.execute("DELETE FROM packs WHERE first_key BETWEEN ? AND ?", span)
     db.execute("DELETE FROM outdated_in_packs WHERE key BETWEEN ? AND ?", span)
+    db.executemany("INSERT INTO outdated_in_packs VALUES (?)", [(k,) for k in loose.keys() - ready])
     key = db.execute(
         "INSERT INTO packs (first_key, last_key, episodes, bits) VALUES (?, ?, ?, ?) RETURNING key",
         (*span, contents.episodes.tobytes(), contents.bits.tobytes()),
@@ -52,11 +53,25 @@ def is_true(db: apsw.Connection, pack: Pack) -> bool:
     """Whether it holds what the tables do, but for the episodes that are known to be outdated."""
     span = pack.first_key, pack.last_key
     outdated = set(packs.outdated(db, *span))
-    stored = db.execute("SELECT key FROM stored_episodes WHERE key BETWEEN ? AND ?", span)
-    right = _from_tables(db, [key for (key,) in stored if key not in outdated])
-    held = _kept(db, pack, list(outdated))
-    pairs = zip(_merged([right]), _merged([held]), strict=True)
-    return all(one.tobytes() == other.tobytes() for one, other in pairs)
+    keys = [key for key in _stored(db, *span) if key not in outdated]
+    try:
+        held = _merged([_kept(db, pack, list(outdated))])
+    except (ValueError, IndexError):  # its arrays are damaged
+        return False
+    pairs = zip(_merged([_from_tables(db, keys)]), held, strict=True)
+    are_alike = all(one.tobytes() == other.tobytes() for one, other in pairs)
+    return are_alike and all(sketches.is_true(db, key) for key in keys)
+
+
+def _stored(db: apsw.Connection, first_key: int, last_key: int) -> dict[int, bool]:
+    """Whether each episode is pending. A shell may have deleted one's session."""
+    rows = db.execute(
+        """SELECT e.key, e.pending FROM stored_episodes e
+           CROSS JOIN stored_sessions s ON s.key = e.session_key
+           WHERE e.key BETWEEN ? AND ? ORDER BY e.key""",
+        (first_key, last_key),
+    )
+    return dict(rows)
 
 
 def _kept(db: apsw.Connection, pack: Pack, outdated: Sequence[int]) -> Contents:

@@ -39,6 +39,10 @@ def refresh(db: apsw.Connection, key: int) -> None:
         put(db, key)
 
 
+def is_true(db: apsw.Connection, key: int) -> bool:
+    return bool(db.execute("SELECT bits FROM sketches WHERE key = ?", (key,)).get == of(db, key))
+
+
 def cosines(db: apsw.Connection, keys: Sequence[int], query: bytes) -> Vector:
     """A guess at each episode's vector score, for a query's int8 vector."""
     vector = np.frombuffer(query + bytes(-len(query) % 8), np.int8).astype(np.float32)
