@@ -47,6 +47,14 @@ def delete_store(path: Path) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
+def read_into_cache(path: Path) -> None:
+    """Have the system hold a file or a folder in memory, so that no disk is timed."""
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
+        with file.open("rb") as stream:
+            while stream.read(1 << 24):
+                pass
+
+
 def seconds_of(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
@@ -61,11 +69,16 @@ def latency(ask: Ask, queries: Sequence[str], rounds: int = 3) -> dict[str, floa
 def side_by_side(
     askers: Mapping[str, Ask], warming: Sequence[str], queries: Sequence[str]
 ) -> dict[str, dict[str, float]]:
-    """They take turns at each query, so that a slow minute of the machine's costs them alike."""
+    """They take turns, so that a slow minute of the machine's costs them alike.
+
+    Each starts at another query, or one would warm the caches for the next.
+    """
     times: dict[str, list[float]] = {name: [] for name in askers}
-    for query in [*warming, *queries]:
-        for name, ask in askers.items():
-            times[name].append(1000 * seconds_of(partial(ask, query)))
+    for batch in (warming, queries):
+        for step in range(len(batch)):
+            for place, (name, ask) in enumerate(askers.items()):
+                query = batch[(step + place * len(batch) // len(askers)) % len(batch)]
+                times[name].append(1000 * seconds_of(partial(ask, query)))
     warm = {name: each[len(warming) :] for name, each in times.items()}
     return {n: {"p50 ms": median(w), "p95 ms": quantiles(w, n=20)[-1]} for n, w in warm.items()}
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import Ask
+from benchmarks.common import Ask, read_into_cache
 from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.local import shared_embedder
@@ -80,6 +80,7 @@ def _kept(ours: Path, peer: str, build: Callable[[Path], None]) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         build(folder)
         (folder / "built").touch()
+    read_into_cache(folder)
     return folder
 
 

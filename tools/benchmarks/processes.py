@@ -14,7 +14,15 @@ import click
 import psutil
 
 from benchmarks import corpus, datasets
-from benchmarks.common import cache_option, data_option, latency, model_folder, report, seconds_of
+from benchmarks.common import (
+    cache_option,
+    data_option,
+    latency,
+    model_folder,
+    read_into_cache,
+    report,
+    seconds_of,
+)
 from episodestore import EpisodeStore
 from episodestore.embedding.loading import DEFAULT_FILE
 
@@ -77,6 +85,7 @@ def _cold_search(label: str, path: Path, model: Path, queries: list[str]) -> Non
             lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True)
         )
 
+    read_into_cache(path)
     pairs = [
         (
             run(*COMMAND, "search", query, "--db", path),

@@ -11,7 +11,15 @@ from unittest import mock
 import click
 
 from benchmarks import corpus, datasets, peers
-from benchmarks.common import CONFIG, cache_option, data_option, kept_store, report, side_by_side
+from benchmarks.common import (
+    CONFIG,
+    cache_option,
+    data_option,
+    kept_store,
+    read_into_cache,
+    report,
+    side_by_side,
+)
 from benchmarks.vector_cache import cached_vectors
 from episodestore import EpisodeStore
 from episodestore.search import planning
@@ -41,13 +49,13 @@ CROWD = 5000
     "--agreement",
     multiple=True,
     type=click.Choice(list(FILTERS)),
-    default=list(FILTERS)[:3],
     help="The filters to compare with exact searches, which take minutes.",
 )
 def scoping(data: Path, cache: Path, agreement: Sequence[str]) -> None:
     """Filters, agreement with the exact top 10, and a small user among others."""
     warming, queries = corpus.warming_queries(data), datasets.scale_queries(data)
-    with EpisodeStore(corpus.store_of(data, cache), config=CONFIG) as store:
+    read_into_cache(whole := corpus.store_of(data, cache))
+    with EpisodeStore(whole, config=CONFIG) as store:
         askers = {name: partial(_top, store, options) for name, options in FILTERS.items()}
         for name, figures in side_by_side(askers, warming, queries).items():
             report(name, figures | (_agreement(askers[name], queries) if name in agreement else {}))
