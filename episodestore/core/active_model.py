@@ -93,6 +93,13 @@ class ActiveModel:
         self.failure = None
         return embedder
 
+    def load_for_queries(self, spec: ModelSpec) -> "Embedder | None":
+        from episodestore.embedding.quick_start import quick_embedder  # it loads numpy
+
+        with self._loading:
+            quick = quick_embedder(spec, self._settings.cache_dir)
+        return quick or self.load_if_possible(spec)
+
     def note_failure(self, error: ModelError) -> None:
         """A model that fails counts as missing, for a while."""
         if not self.failure:

@@ -24,6 +24,7 @@ DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_FILE = "onnx/model_quantized.onnx"
 DEFAULT_DIMENSIONS = 384
 ONNX_FILES = ("model.onnx", "onnx/model.onnx", "model_quantized.onnx", DEFAULT_FILE)
+CONFIGURATION = ("config.json", "tokenizer.json", "tokenizer_config.json")
 POOLINGS = {"mean": "MEAN", "cls": "CLS", "lasttoken": "LAST_TOKEN"}
 HUB_ANSWER_SECONDS = 4
 
@@ -103,17 +104,22 @@ def fetch_listed(name: str, listed: list[dict[str, Any]], cache_dir: Path) -> Pa
     return _fetch_repository(model["sources"]["hf"], files, cache_dir)
 
 
-def _fetch_repository(repository: str, files: list[str], cache_dir: Path) -> Path:
-    needed = [*files, "config.json", "tokenizer.json", "tokenizer_config.json"]
+def downloaded(repository: str, files: list[str], cache_dir: Path) -> Path | None:
     snapshots = cache_dir / f"models--{repository.replace('/', '--')}" / "snapshots"
     for folder in sorted(snapshots.glob("*")):
-        if all((folder / file).is_file() for file in needed):
+        if all((folder / file).is_file() for file in (*files, *CONFIGURATION)):
             return folder
+    return None
+
+
+def _fetch_repository(repository: str, files: list[str], cache_dir: Path) -> Path:
+    if folder := downloaded(repository, files, cache_dir):
+        return folder
     from huggingface_hub import snapshot_download
 
     _expect_answer(repository)
     log.info("Fetching the model %s", repository)
-    patterns = [*needed, "special_tokens_map.json"]
+    patterns = [*files, *CONFIGURATION, "special_tokens_map.json"]
     return Path(snapshot_download(repository, cache_dir=cache_dir, allow_patterns=patterns))
 
 

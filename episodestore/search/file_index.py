@@ -35,7 +35,7 @@ class FileIndex:
             if not vector_index.recorded_model(db):
                 return None
             spec = self._core.model.spec(db)
-        return self._core.model.load_if_possible(spec)  # slow, so outside the transaction
+        return self._core.model.load_for_queries(spec)  # slow, so outside the transaction
 
     def shortlist(self, query: Query, options: Options) -> Shortlist:
         settings = self._core.settings

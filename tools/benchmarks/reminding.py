@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from statistics import mean, median, quantiles
 
 import click
 
-from benchmarks import datasets
+from benchmarks import corpus, datasets
 from benchmarks.common import CONFIG, cache_option, data_option, kept_store, report
 from episodestore import EpisodeStore
 from episodestore.agents.recall import Asker
@@ -54,7 +55,8 @@ ELSEWHERE = """Write a Dockerfile for a Rails app with Sidekiq|Why does my Kotli
 @data_option
 @cache_option
 @click.option("--runs", default=40, show_default=True, help="Processes timed for each event.")
-def reminding(data: Path, cache: Path, runs: int) -> None:
+@click.option("--at-scale", is_flag=True, help="Also time them on 100,000 episodes.")
+def reminding(data: Path, cache: Path, runs: int, at_scale: bool) -> None:
     """Prompt recall on the answers set: answers, silence, and the hook's delay."""
     (history,) = datasets.answers(data)
     path = kept_store(cache, "answers", history.add_to)
@@ -80,13 +82,17 @@ def reminding(data: Path, cache: Path, runs: int) -> None:
                 share = float(mean(not said(*prompt) for prompt in prompts))
                 report(f"{mode}: {name}", {"silent": share, "n": len(prompts)})
     if runs:
+        large = at_scale and corpus.repeated_store(data, cache, "scale-100k", 100_000)
         questions = [each.text for each in history.questions[::3]]
         for name, event, prompts in [
             ("start", "SessionStart", [""]),
             ("routine prompt", "UserPromptSubmit", ["run the tests"]),
             ("question", "UserPromptSubmit", questions),
         ]:
-            report(f"hook: {name}", _delay(path, history.user_id, event, prompts, runs))
+            report(f"hook: {name}", _delay(path, history.user_id, PROJECT, event, prompts, runs))
+            if large:
+                figures = _delay(large, "default", "half", event, prompts, runs)
+                report(f"hook: {name}, 100,000 episodes", figures)
 
 
 def _short_prompts(path: Path, history: datasets.History) -> list[Prompt]:
@@ -109,18 +115,19 @@ def _openings(data: Path, history: datasets.History) -> list[Prompt]:
 
 
 def _delay(
-    path: Path, user_id: str, event: str, prompts: Sequence[str], runs: int
+    path: Path, user_id: str, project: str, event: str, prompts: Sequence[str], runs: int
 ) -> dict[str, float]:
     line = [sys.executable, "-m", "episodestore", "hook", "--recall", "--user", user_id]
     times, spoke = [], []
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "episodes.db"
-        copy.write_bytes(path.read_bytes())
+        shutil.copyfile(path, copy)
+        os.sync()  # or the first write would wait for the whole copy
         models = str(load_settings(CONFIG, path).embedding.cache_dir)
         env = os.environ | {"XDG_CACHE_HOME": folder, "EPISODES_EMBEDDING_CACHE_DIR": models}
         for number in range(runs):
             payload = {"hook_event_name": event, "session_id": str(uuid.uuid4())}
-            payload |= {"transcript_path": f"{folder}/{number}.jsonl", "cwd": f"{folder}/{PROJECT}"}
+            payload |= {"transcript_path": f"{folder}/{number}.jsonl", "cwd": f"{folder}/{project}"}
             text = json.dumps(payload | {"prompt": prompts[number % len(prompts)]}).encode()
             start = time.perf_counter()
             spoke.append(bool(subprocess.check_output([*line, "--db", copy], input=text, env=env)))

@@ -1,6 +1,5 @@
 import logging
 import os
-import threading
 from itertools import pairwise
 from pathlib import Path
 
@@ -45,8 +44,7 @@ def hook(target: Target, recall: bool, reach: Reach) -> None:
             os.write(1, f"{answer}\n".encode())  # unbuffered, since a closed pipe must fail here
     except Exception as error:
         hooks.report(store, error)
-    if threading.active_count() > 1:
-        os._exit(0)  # the usual exit would wait for work that was given up, or crash under it
+    os._exit(0)  # the usual exit is slow, and would wait for work that was given up
 
 
 def _likely_store(db: Path | str | None) -> Path:
