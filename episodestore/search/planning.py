@@ -121,7 +121,9 @@ def _from_packs(
     values: dict[str, Any],
 ) -> list[tuple[int, float, bool]]:
     """The candidates, chosen as `_choose_finders` would have them."""
-    choice = packed.choice(terms, query.vector, values["keyword_weight"], values["vector_weight"])
+    from episodestore.search.packed.choosing import Choice  # it loads numpy
+
+    choice = Choice(packed, terms, query.vector, values["keyword_weight"], values["vector_weight"])
     count, newest = CHOSEN_COUNT + 2 * options.top_k, NEWEST_COUNT + 2 * options.top_k
     for each in filter(None, [scope, named]):
         choice.add_strongest(each, count)

@@ -18,6 +18,8 @@ CHUNK_SIZE = 512
 # From here on, a turn's parts are those of deep_vectors.py, which turns of this length wait for.
 FIRST_DEEP_PART = 1000
 DEEP_BYTES = 600
+# The cosine of a turn of this length counts half, as in search/sql/score.sql.
+SHORT_TURN_BYTES = 12
 
 
 def recorded_model(db: apsw.Connection) -> dict[str, Any] | None:

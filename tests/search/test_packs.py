@@ -117,7 +117,7 @@ def test_a_searcher_follows_all_that_another_writer_does(filled, open_store, mon
 
 def test_a_filter_applies_before_the_few_candidates_are_chosen(filled, monkeypatch):
     monkeypatch.setattr(planning, "CHOSEN_COUNT", -2)
-    monkeypatch.setattr("episodestore.search.packed.SKETCHED_A_CHOSEN", 1)
+    monkeypatch.setattr("episodestore.search.packed.choosing.SKETCHED_A_CHOSEN", 1)
     for options in FILTERS:
         passing = {episode.id for episode in filled.get_recent(limit=100, **options)}
         found = {each.episode.id for each in filled.search("bread", top_k=3, **options)}
@@ -129,7 +129,7 @@ def test_a_sketch_knows_the_turn_that_an_episodes_bits_blur(filled, monkeypatch)
     for number in range(50, 55):
         add(filled, random.Random(number), number)
     monkeypatch.setattr(planning, "CHOSEN_COUNT", -1)
-    monkeypatch.setattr("episodestore.search.packed.SKETCHED_A_CHOSEN", 100)
+    monkeypatch.setattr("episodestore.search.packed.choosing.SKETCHED_A_CHOSEN", 100)
     assert sessions_in(filled.search("cat ruins furniture", top_k=1, mode="vector")) == ["mixed"]
 
 
@@ -207,7 +207,7 @@ def test_many_changed_episodes_are_packed_again_a_few_at_a_time(filled, monkeypa
 @pytest.fixture
 def few_candidates(monkeypatch):
     monkeypatch.setattr(planning, "CHOSEN_COUNT", 0)
-    monkeypatch.setattr("episodestore.search.packed.SKETCHED_A_CHOSEN", 1)
+    monkeypatch.setattr("episodestore.search.packed.choosing.SKETCHED_A_CHOSEN", 1)
 
 
 @pytest.mark.parametrize(

@@ -1,31 +1,21 @@
-"""Choose a large user's candidates from their packs, by words and meaning together."""
+"""A large user's episodes as their packs hold them, and the few that are loose."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import apsw
-import numpy as np
-from numpy.typing import NDArray
 
-from episodestore.embedding.vectors import Vector
 from episodestore.search.packed.narrowing import Narrowing
-from episodestore.search.packed.shelf import Mask, Places, Shelf
+from episodestore.search.packed.shelf import Mask, Shelf
 from episodestore.search.packed.words import Words
-from episodestore.search.query import QueryVector, aside
 from episodestore.search.scope import Scope
 from episodestore.search.terms import Term
-from episodestore.search.weighing import WeighedTerm, common_count
+from episodestore.search.weighing import common_count
 from episodestore.storage import packs, users
 from episodestore.storage.database import Database
-from episodestore.storage.packs import sketches
 from episodestore.text.words import stems_in
 
 MOST_LOOSE = 1000  # each is a candidate; with more, as during an import, vec0 and FTS5 choose
-# The cosine that an episode loses as all its bits come to differ: under pi, since they are noisy.
-COSINE_OF_BITS = 1.5
-SKETCHED_A_CHOSEN = 5
 SURELY = 1.3  # a margin for a count that rests on a sample
-GROUP = 64  # of episodes, whose best alone is looked at first
 
 
 class PackedEpisodes:
@@ -67,109 +57,3 @@ class PackedEpisodes:
             if rough > SURELY * common_count(self.episode_count):
                 return rough
         return self.words.hits(term).total
-
-    def choice(
-        self,
-        terms: Sequence[WeighedTerm],
-        vector: QueryVector | None,
-        keyword_weight: float,
-        vector_weight: float,
-    ) -> "Choice":
-        return Choice(self, terms, vector, keyword_weight, vector_weight)
-
-
-class Choice:
-    """Gathers candidates. Their strength is a guess at what `sql/score.sql` will give them."""
-
-    def __init__(
-        self,
-        packed: PackedEpisodes,
-        terms: Sequence[WeighedTerm],
-        vector: QueryVector | None,
-        keyword_weight: float,
-        vector_weight: float,
-    ) -> None:
-        self._packed = packed
-        self._chosen: set[int] = set()
-        self._quoted: set[int] = set()  # keys
-        size = len(packed.shelf.keys)
-        distances = aside(lambda: packed.shelf.distances(vector.bits())) if vector else None
-        self._by_words: Vector = np.zeros(size, np.float32)
-        self._loose = dict.fromkeys(packed.loose, 0.0)
-        scored = [(e.share, packed.words.hits(e.term)) for e in terms if e.share and e.episodes]
-        held = np.zeros(size, np.uint8)
-        for share, hits in scored:
-            self._by_words[hits.places] += np.float32(share) * packed.words.gains(hits)
-            held[hits.places] += 1
-            for key, gain in hits.loose_gains.items():
-                self._loose[key] += share * gain
-        # Looking for the words side by side is slow, and mostly no episode even has them all.
-        self._may_be_quoted = bool(scored) and (
-            held.max(initial=0) == len(scored)
-            or bool(set.intersection(*(set(hits.loose_gains) for _, hits in scored)))
-        )
-        self._strength = self._by_words
-        self._vector, self._weights = vector, (keyword_weight, vector_weight)
-        if vector and distances:
-            slope = np.float32(vector_weight * COSINE_OF_BITS / (8 * len(vector.bits())))
-            self._strength = keyword_weight * self._by_words - slope * distances.result()
-
-    def add_strongest(self, scope: Scope, count: int) -> None:
-        if not self._vector:
-            self._chosen.update(self._highest(self._strength, scope, count, self._by_words > 0))
-        elif pool := self._highest(self._strength, scope, SKETCHED_A_CHOSEN * count):
-            keys = self._packed.shelf.keys[pool].tolist()
-            by_meaning = sketches.cosines(self._packed.db, keys, self._vector.int8())
-            strength = self._weights[0] * self._by_words[pool] + self._weights[1] * by_meaning
-            self._chosen.update(pool[at] for at in np.argsort(-strength, kind="stable")[:count])
-
-    def add_newest(self, scope: Scope, count: int, *, is_worded: bool = False) -> None:
-        only = self._by_words > 0 if is_worded else None
-        self._chosen.update(self._highest(self._packed.shelf.latest_at, scope, count, only))
-
-    def add_quoting(self, scope: Scope, count: int, expression: str) -> None:
-        """The newest in which the query's words stand side by side."""
-        if self._may_be_quoted and (keys := self._packed.words.keys_matching(expression)):
-            self._quoted, shelf = set(keys), self._packed.shelf
-            only = shelf.marking(shelf.places_of(keys))
-            self._chosen.update(self._highest(shelf.latest_at, scope, count, only))
-
-    def candidates(self) -> list[tuple[int, float, bool]]:
-        """Each one's key, its keyword score and whether it is quoted. All loose ones are in."""
-        places = sorted(self._chosen)
-        keys, scores = self._packed.shelf.keys[places].tolist(), self._by_words[places].tolist()
-        pairs = [*zip(keys, scores, strict=True), *self._loose.items()]
-        return [(key, round(score, 6), key in self._quoted) for key, score in pairs]
-
-    def _highest(
-        self, values: NDArray[Any], scope: Scope, count: int, only: Mask | None = None
-    ) -> list[int]:
-        """Their places, the highest first, and of equal ones the newest."""
-        db, shelf = self._packed.db, self._packed.shelf
-        narrowing = Narrowing(db, shelf, scope, self._packed.is_current)
-        mask = narrowing.mask
-        if only is not None:
-            mask = only if mask is None else mask & only
-        among = None if mask is None else np.flatnonzero(mask)
-        values = values if among is None else values[among]
-        passing: list[int] = []
-        tested = 0
-        while len(passing) < count and tested < len(values):
-            wanted = max(count, 4 * tested)
-            places = _near_top(values, wanted)
-            found, places = values[places], places if among is None else among[places]
-            places = places[np.lexsort([places, shelf.latest_at[places], found])[::-1]]
-            places, tested = places[tested:wanted], wanted
-            if narrowing.is_rough:
-                keys = shelf.keys[places]
-                places = places[np.isin(keys, list(scope.passing(db, keys.tolist())))]
-            passing += places.tolist()
-        return passing[:count]
-
-
-def _near_top(values: NDArray[Any], count: int) -> Places:
-    """The places of at least the `count` highest, and of all that tie with them."""
-    if (groups := len(values) // GROUP) <= count:
-        return np.arange(len(values))
-    best = values[: groups * GROUP].reshape(GROUP, groups).max(axis=0)
-    return np.flatnonzero(values >= np.partition(best, -count)[-count])

@@ -12,6 +12,7 @@ from episodestore.search.index import Shortlist
 from episodestore.search.passages.layout import LONGEST_PASSAGE, Layout, Said
 from episodestore.search.passages.matching import Kind, Matcher
 from episodestore.search.query import Query
+from episodestore.storage.vector_index import SHORT_TURN_BYTES
 from episodestore.text.periods.vocabulary import is_broad
 
 Signs = dict[str, NDArray[np.floating]]
@@ -36,7 +37,6 @@ NARRATION = re.compile(
 NAME = re.compile(r"(\w+)(?:'s)?")
 NEARBY = 16  # pieces
 OPENING_CHARACTERS = 500  # about as far as a turn's first vector reaches
-SHORT_TURN_BYTES = 12  # as in score.sql
 COSINE_OF_FULL_COVER = 0.6
 
 

@@ -7,9 +7,10 @@ import apsw
 import numpy as np
 
 from episodestore.embedding.vectors import Vector
+from episodestore.storage.vector_index import SHORT_TURN_BYTES
 
 MOST_VECTORS = 200
-SHORT_TURN_BYTES, PAIR_LENGTH = 12, 1.7  # as in search/sql/score.sql
+PAIR_LENGTH = 1.7  # as in search/sql/score.sql
 # For each value of a byte, the signs that its bits stand for.
 SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0) * np.float32(2) - 1
 
