@@ -1,9 +1,11 @@
 """Read a query: the time that it names, its terms and its vector."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from episodestore.basics.times import minute
@@ -22,11 +24,13 @@ Result = TypeVar("Result")
 
 
 def aside(work: Callable[[], Result]) -> Future[Result]:
-    """Do it on another thread. A lasting pool would not survive a fork."""
-    helper = ThreadPoolExecutor(1)
-    future = helper.submit(work)
-    helper.shutdown(wait=False)
-    return future
+    return _threads_of(os.getpid()).submit(work)
+
+
+@cache
+def _threads_of(process: int) -> ThreadPoolExecutor:
+    """Kept, since starting one takes a millisecond. They do not survive a fork."""
+    return ThreadPoolExecutor()
 
 
 class QueryVector:
