@@ -6,8 +6,9 @@ from typing import Any
 from tqdm import tqdm
 
 from episodestore.core import Core
-from episodestore.features.inspecting import turns_waiting
+from episodestore.features.inspecting import episodes_undescribed, turns_waiting
 from episodestore.ingest import pending
+from episodestore.ingest.pending import describing
 
 
 def progress(label: str, total: int | None, unit: str) -> "tqdm[Any]":
@@ -19,6 +20,9 @@ def progress(label: str, total: int | None, unit: str) -> "tqdm[Any]":
 
 
 def finish_with_progress(core: Core) -> None:
+    with progress("Describing", episodes_undescribed(core), "episodes") as bar:
+        for done in describing.in_steps(core):
+            bar.update(done)
     with progress("Embedding", turns_waiting(core), "turns") as bar:
         for done in pending.in_steps(core):
             bar.update(done)

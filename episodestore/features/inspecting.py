@@ -43,6 +43,11 @@ def import_status(core: Core) -> ImportStatus:
         return ImportStatus(files.last_done_at(db), backlog.turns_waiting(db), failures)
 
 
+def episodes_undescribed(core: Core) -> int:
+    with core.database.reading() as db:
+        return backlog.count_undescribed(db)
+
+
 def turns_waiting(core: Core) -> int:
     with core.database.reading() as db:
         return backlog.turns_waiting(db)

@@ -8,28 +8,40 @@ import apsw
 from episodestore.basics.conversations import Message
 from episodestore.config.settings import EpisodeSettings
 from episodestore.ingest import cutting
-from episodestore.ingest.editing import editing
+from episodestore.ingest.editing import as_described, editing
 from episodestore.ingest.titles import entitle
-from episodestore.storage import episodes, sessions, turns
+from episodestore.storage import episodes, new_episodes, sessions, turns
+from episodestore.storage.new_episodes import NewEpisode
+from episodestore.text.describing import describe, describe_roughly
 
 
 def append_turns(
-    db: apsw.Connection, session_key: int, messages: Sequence[Message], limits: EpisodeSettings
+    db: apsw.Connection,
+    session_key: int,
+    messages: Sequence[Message],
+    limits: EpisodeSettings,
+    *,
+    describe_later: bool = False,
 ) -> None:
-    """Add turns in open episodes, cut for now only where no model is needed."""
+    """Add turns in open episodes, cut for now only where no model is needed.
+
+    `describe_later` gives new episodes a rough description, which the pending step replaces.
+    """
     entitle(db, session_key, messages)
     positions = _next_positions(db, session_key, len(messages))
     last = episodes.last_of(db, session_key)
-    tail = last if last and not last.sealed else None
-    with editing(db, session_key, tail.first if tail else positions[0]):
-        uncut = turns.between(db, session_key, tail.first) if tail else []
-        uncut += turns.insert(db, session_key, messages, positions)
-        ranges = cutting.by_limits(uncut, limits)
-        if tail:
-            episodes.recut(db, session_key, [tail], ranges)
-        else:
-            for number, (first, final) in enumerate(ranges, last.sequence_num + 1 if last else 0):
-                episodes.insert(db, session_key, first, final, number)
+    if last and not last.sealed:
+        with editing(db, session_key, last.first):
+            uncut = turns.between(db, session_key, last.first)
+            uncut += turns.insert(db, session_key, messages, positions)
+            tail, *pieces = cutting.by_limits(uncut, limits)
+            episodes.recut(db, session_key, [last], [(tail[0].position, tail[-1].position)])
+    else:
+        pieces = cutting.by_limits(turns.insert(db, session_key, messages, positions), limits)
+    description_of = describe_roughly if describe_later else describe
+    new = [NewEpisode(piece, description_of(as_described(piece))) for piece in pieces]
+    number = last.sequence_num + 1 if last else 0
+    new_episodes.append(db, session_key, number, new, described=not describe_later)
 
 
 def append_episode(

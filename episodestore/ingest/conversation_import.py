@@ -43,8 +43,12 @@ class ConversationImport:
         self._finder = matching.Finder(user_key, source.name, was_read_before=bool(old_format))
         self.threads = Threads(user_key, source.name)
         self._thread = Thread()
+        self._describes_later = False
 
-    def add(self, db: apsw.Connection, conversation: Conversation) -> None:
+    def add(
+        self, db: apsw.Connection, conversation: Conversation, *, describe_later: bool = False
+    ) -> None:
+        self._describes_later = describe_later
         thread = self._thread = self.threads.of(db, conversation)
         if self._is_excluded(conversation):
             self._count("skipped", conversation, added=0)
@@ -141,7 +145,8 @@ class ConversationImport:
             elif conversation.exported:
                 restoring.append_newer(db, key, conversation, run, self._core)
             else:
-                appending.append_turns(db, key, run, self._core.settings.episodes)
+                limits = self._core.settings.episodes
+                appending.append_turns(db, key, run, limits, describe_later=self._describes_later)
 
     def _entitle(self, db: apsw.Connection, key: int, conversation: Conversation) -> None:
         """A title may repeat words that were forgotten, here or in the session that was forked."""

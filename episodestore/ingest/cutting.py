@@ -1,4 +1,4 @@
-"""Cut a run of stored turns into ranges. The last range is what no cut has settled yet."""
+"""Cut a run of stored turns into pieces. The last piece is what no cut has settled yet."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -10,35 +10,34 @@ from episodestore.text.cutting import CutTurn, first_cut, first_limit_cut
 if TYPE_CHECKING:
     from episodestore.embedding.vectors import Vector
 
-# Each piece's first and last position.
-Ranges = list[tuple[int, int]]
+Pieces = list[Sequence[StoredTurn]]
 
 
-def by_limits(run: Sequence[StoredTurn], settings: EpisodeSettings) -> Ranges:
+def by_limits(run: Sequence[StoredTurn], settings: EpisodeSettings) -> Pieces:
     """Only the cuts that need no model."""
-    return _ranges(run, {}, lambda rest: first_limit_cut(rest, settings))
+    return _pieces(run, {}, lambda rest: first_limit_cut(rest, settings))
 
 
 def by_topic(
     run: Sequence[StoredTurn], vectors: Mapping[int, "Vector"], settings: EpisodeSettings
-) -> Ranges:
+) -> Pieces:
     """`vectors` has one for each turn, by position."""
-    return _ranges(run, vectors, lambda rest: first_cut(rest, settings))
+    return _pieces(run, vectors, lambda rest: first_cut(rest, settings))
 
 
-def _ranges(
+def _pieces(
     run: Sequence[StoredTurn],
     vectors: Mapping[int, "Vector"],
     first_length: Callable[[Sequence[CutTurn]], int | None],
-) -> Ranges:
+) -> Pieces:
     shapes = [
         CutTurn(t.role, t.name, t.content, t.created_at, t.tokens, vectors.get(t.position))
         for t in run
     ]
-    ranges = []
+    pieces = []
     start = 0
     while start < len(run):
         length = first_length(shapes[start:]) or len(run) - start
-        ranges.append((run[start].position, run[start + length - 1].position))
+        pieces.append(run[start : start + length])
         start += length
-    return ranges
+    return pieces

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import apsw
@@ -60,16 +61,25 @@ def refresh_description(db: apsw.Connection, key: int, own_turns: Sequence[Store
     """Work out an episode's derived columns. What its caller said of it wins."""
     metadata, llm_summary = descriptions.given(db, key)
     given = {name: value for name, value in metadata.items() if isinstance(value, str)}
-    local = describe([t if t.content else t._replace(content=t.shown or "") for t in own_turns])
+    local = describe(as_described(own_turns))
     sentiment = given.get("sentiment", "").lower()
-    descriptions.put(
-        db,
-        key,
-        own_turns,
-        topic=given.get("topic") or local.topic,
-        summary=given.get("summary") or llm_summary or local.summary,
-        sentiment=sentiment if sentiment in SENTIMENT_SCORES else local.sentiment,
-        sentiment_score=SENTIMENT_SCORES.get(sentiment, local.sentiment_score),
-        keywords=local.keywords,
-        mentions=local.mentions,
-    )
+    chosen: dict[str, Any] = {
+        "topic": given.get("topic") or local.topic,
+        "summary": given.get("summary") or llm_summary or local.summary,
+    }
+    if sentiment in SENTIMENT_SCORES:
+        chosen |= {"sentiment": sentiment, "sentiment_score": SENTIMENT_SCORES[sentiment]}
+    descriptions.put(db, key, own_turns, replace(local, **chosen))
+
+
+def describe_stored(db: apsw.Connection, key: int) -> None:
+    _, _, own_turns = episodes.with_turns(db, key)
+    if own_turns:
+        refresh_description(db, key, own_turns)
+    else:  # they were deleted by hand
+        descriptions.mark_described(db, key)
+
+
+def as_described(own_turns: Sequence[StoredTurn]) -> list[StoredTurn]:
+    """A turn of nothing but pictures says what they show."""
+    return [t if t.content else t._replace(content=t.shown or "") for t in own_turns]

@@ -42,6 +42,8 @@ log = logging.getLogger(__name__)
 # A transaction of this size holds the write lock for about a tenth of a second.
 BATCH_MESSAGES = 500
 BATCH_CHARACTERS = 500_000
+# Describing takes longer than storing, so a batch of more messages leaves it to the pending step.
+DESCRIBED_AT_ONCE = 128
 # For a caller with a deadline, which loses the step that it is in.
 SHORT_STEP_BYTES = 64_000
 SHORT_STEP_SECONDS = 0.05
@@ -75,6 +77,7 @@ class FileImport:
         self._skips: list[str] = []
         self._has_conversations = False
         self._has_news = False
+        self._describes_later = False
         # A file is read afresh when a setting that shapes its reading changes.
         settings = core.settings
         self._settings = digest(repr((settings.ingest, settings.store.timezone, source.project)))
@@ -179,6 +182,9 @@ class FileImport:
         signature: str | None = None,
     ) -> None:
         state = self._state
+        messages = sum(len(each.messages) for each in batch if isinstance(each, Conversation))
+        # No pending step follows a hook's short steps.
+        self._describes_later = messages > DESCRIBED_AT_ONCE and not self._in_short_steps
         added_before = self._tally.turns["added"]
         with self._core.database.writing() as db, keyword_rows.gathered(db):
             user_key = users.ensure(db, self._source.user_id)
@@ -213,7 +219,7 @@ class FileImport:
                 self._state.bookmark = {"reader": state, "store": store, "settings": self._settings}
             case Conversation():
                 try:
-                    conversations.add(db, finding)
+                    conversations.add(db, finding, describe_later=self._describes_later)
                 except InvalidInputError as error:
                     self._apply(db, conversations, _failure(finding, error))
                 else:

@@ -48,6 +48,21 @@ def has_work(db: apsw.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM stored_episodes WHERE pending LIMIT 1").get)
 
 
+def next_undescribed(db: apsw.Connection, only_session: int | None) -> int | None:
+    """The key of the newest episode that has only a rough description."""
+    key: int | None = db.execute(
+        """SELECT key FROM stored_episodes INDEXED BY undescribed_episodes
+           WHERE NOT described AND session_key BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62)
+           ORDER BY session_key DESC, key DESC LIMIT 1""",
+        (only_session,),
+    ).get
+    return key
+
+
+def count_undescribed(db: apsw.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM stored_episodes WHERE NOT described").get)
+
+
 def sessions_waiting(db: apsw.Connection, user_key: int) -> tuple[list[int], int]:
     """This user's sessions with pending work, the newest first, and how many others have some."""
     rows = list(

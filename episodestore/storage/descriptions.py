@@ -2,11 +2,30 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import apsw
 
 from episodestore.storage.turns import StoredTurn
+
+COLUMNS = """created_at, earliest_at, latest_at, token_count,
+             topic, summary, sentiment, sentiment_score, keywords, mentions"""
+PLACES = ", ".join("?" for _ in COLUMNS.split(","))
+
+
+class Description(Protocol):
+    @property
+    def topic(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def sentiment(self) -> str: ...
+    @property
+    def sentiment_score(self) -> float: ...
+    @property
+    def keywords(self) -> Sequence[str]: ...
+    @property
+    def mentions(self) -> Sequence[str]: ...
 
 
 class Measures(NamedTuple):
@@ -38,25 +57,26 @@ def measures(db: apsw.Connection, key: int) -> Measures:
 
 
 def put(
-    db: apsw.Connection,
-    key: int,
-    own_turns: Sequence[StoredTurn],
-    *,
-    topic: str,
-    summary: str,
-    sentiment: str,
-    sentiment_score: float,
-    keywords: Sequence[str],
-    mentions: Sequence[str],
+    db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn], description: Description
 ) -> None:
-    lists = (json.dumps(each, ensure_ascii=False) for each in (keywords, mentions))
     db.execute(
-        """UPDATE stored_episodes
-           SET created_at = ?, earliest_at = ?, latest_at = ?, token_count = ?, topic = ?,
-               summary = ?, sentiment = ?, sentiment_score = ?, keywords = ?, mentions = ?
-           WHERE key = ?""",
-        (*Measures.of(own_turns), topic, summary, sentiment, sentiment_score, *lists, key),
+        f"UPDATE stored_episodes SET ({COLUMNS}) = ({PLACES}), described = 1 WHERE key = ?",
+        (*values_of(own_turns, description), key),
     )
+
+
+def values_of(own_turns: Sequence[StoredTurn], said: Description) -> tuple[str | float, ...]:
+    """Those of `COLUMNS`."""
+    lists = (
+        json.dumps(each, ensure_ascii=False) if each else "[]"
+        for each in (said.keywords, said.mentions)
+    )
+    mood = (said.sentiment, said.sentiment_score)
+    return (*Measures.of(own_turns), said.topic, said.summary, *mood, *lists)
+
+
+def mark_described(db: apsw.Connection, key: int) -> None:
+    db.execute("UPDATE stored_episodes SET described = 1 WHERE key = ?", (key,))
 
 
 def set_llm_summary(db: apsw.Connection, key: int, summary: str | None) -> None:

@@ -95,6 +95,10 @@ def first_pending(db: apsw.Connection, session_key: int) -> Span | None:
     return Span(*row) if row else None
 
 
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
 def insert(
     db: apsw.Connection,
     session_key: int,
@@ -108,9 +112,9 @@ def insert(
     llm_summary: str | None = None,
 ) -> int:
     user_key = db.execute("SELECT user_key FROM stored_sessions WHERE key = ?", (session_key,)).get
-    key = users.new_episode_key(db, user_key)
+    (key,) = users.new_episode_keys(db, user_key, 1)
     taken = db.execute("SELECT 1 FROM stored_episodes WHERE id = ?", (wanted_id,)).get
-    episode_id = wanted_id if wanted_id and not taken else secrets.token_hex(8)
+    episode_id = wanted_id if wanted_id and not taken else new_id()
     place = (key, user_key, session_key, first, last, sequence_num, closed, closed)
     db.execute(
         """INSERT INTO stored_episodes (key, user_key, session_key, first_position, last_position,

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -41,62 +41,77 @@ class Document(NamedTuple):
         return digest(*self)
 
 
-def document_of(
-    db: apsw.Connection, session_key: int, span: Span, own_turns: Sequence[StoredTurn]
-) -> Document:
-    """A session's first episode is also found by its title, of any rank, and its file's name."""
-    document = _first_document_of(db, session_key, span, own_turns)
-    if turns.before(db, session_key, span.first):
-        return document
-    stand_in, source = db.execute(
-        "SELECT iif(title_rank = 1, title, NULL), source FROM stored_sessions WHERE key = ?",
-        (session_key,),
-    ).get
-    # The Windows flavour takes both kinds of slash, and stores travel between systems.
-    file_name = UNTELLING_NAME.sub("", PureWindowsPath(source or "").stem)
-    names = dict.fromkeys(filter(None, (document.context, stand_in, file_name)))
-    return document._replace(context="\n".join(names))
+class Setting(NamedTuple):
+    """What an episode's document holds beside its own turns."""
+
+    previous: StoredTurn | None
+    title: str | None
+    stand_in: str | None  # for a title
+    source: str | None
+    given: Mapping[str, Any]  # the episode's metadata
 
 
-def _first_document_of(
-    db: apsw.Connection, session_key: int, span: Span, own_turns: Sequence[StoredTurn]
-) -> Document:
-    title, metadata = db.execute(
-        """SELECT iif(s.title_rank > 1, s.title, NULL), e.metadata
-           FROM stored_episodes e JOIN stored_sessions s ON s.key = e.session_key
-           WHERE e.key = ?""",
-        (span.key,),
-    ).get
-    previous = turns.before(db, session_key, span.first)
-    given = json.loads(metadata)
-    context = [_ending(previous.content) if previous else title]
-    context += [given.get("topic"), given.get("summary")]
+def _first_document(setting: Setting, own_turns: Sequence[StoredTurn]) -> Document:
+    context = [_ending(setting.previous.content) if setting.previous else setting.title]
+    context += [setting.given.get("topic"), setting.given.get("summary")]
     return Document(
-        said="\n".join(turn.labelled for turn in own_turns if turn.role == "user"),
-        replied="\n".join(turn.labelled for turn in own_turns if turn.role != "user"),
-        context="\n".join(text for text in context if isinstance(text, str)),
+        said="\n".join([turn.labelled for turn in own_turns if turn.role == "user"]),
+        replied="\n".join([turn.labelled for turn in own_turns if turn.role != "user"]),
+        context="\n".join([text for text in context if isinstance(text, str)]),
     )
+
+
+def _second_document(setting: Setting, own_turns: Sequence[StoredTurn]) -> Document:
+    """A session's first episode is also found by its title, of any rank, and its file's name."""
+    document = _first_document(setting, own_turns)
+    if setting.previous:
+        return document
+    # The Windows flavour takes both kinds of slash, and stores travel between systems.
+    file_name = UNTELLING_NAME.sub("", PureWindowsPath(setting.source or "").stem)
+    names = dict.fromkeys(filter(None, (document.context, setting.stand_in, file_name)))
+    return document._replace(context="\n".join(names))
 
 
 class Recipe(NamedTuple):
     """A way of turning an episode into the text that FTS5 is given."""
 
-    document_of: Callable[[apsw.Connection, int, Span, Sequence[StoredTurn]], Document]
+    document: Callable[[Setting, Sequence[StoredTurn]], Document]
     indexable: Callable[[str], str]
 
 
 # Deleting from the index takes the very tokens that went in, so a released recipe never changes.
 # Add another, with a migration that asks for the chore `index_words`. The last one is in use.
 RECIPES = {
-    1: Recipe(_first_document_of, keyword_text.indexable),
-    2: Recipe(document_of, keyword_text.indexable),
+    1: Recipe(_first_document, keyword_text.indexable),
+    2: Recipe(_second_document, keyword_text.indexable),
 }
+
+
+def document_of(
+    db: apsw.Connection, session_key: int, span: Span, own_turns: Sequence[StoredTurn]
+) -> Document:
+    setting = _setting(db, session_key, span.first, span.key)
+    return RECIPES[max(RECIPES)].document(setting, own_turns)
+
+
+def documents_of_new(
+    db: apsw.Connection, session_key: int, pieces: Sequence[Sequence[StoredTurn]]
+) -> list[Document]:
+    """Of episodes in a row that are yet to be stored, with no metadata. Each piece has turns."""
+    first = _setting(db, session_key, pieces[0][0].position, None)
+    settings = [first, *(first._replace(previous=piece[-1]) for piece in pieces[:-1])]
+    return list(map(RECIPES[max(RECIPES)].document, settings, pieces))
+
+
+def rows_of(documents: Mapping[int, Document], recipe_number: int) -> keyword_rows.Rows:
+    indexable = RECIPES[recipe_number].indexable
+    return {key: tuple(map(indexable, document)) for key, document in documents.items()}
 
 
 def replace(db: apsw.Connection, old: Mapping[int, Document], new: Mapping[int, Document]) -> None:
     """Both map episode keys to documents."""
     number = max(RECIPES)
-    keyword_rows.replace(db, _rows(old, RECIPES[number]), _rows(new, RECIPES[number]))
+    keyword_rows.replace(db, rows_of(old, number), rows_of(new, number))
     db.executemany(
         "UPDATE stored_episodes SET keyword_digest = ?, keyword_recipe = ? WHERE key = ?",
         [(document.digest, number, key) for key, document in new.items()],
@@ -123,7 +138,7 @@ def bring_up_to_date(db: apsw.Connection, key: int) -> None:
         return
     old = _stored_document(db, key, RECIPES[number])
     if old.digest == indexed:
-        keyword_rows.replace(db, _rows({key: old}, RECIPES[number]), {})
+        keyword_rows.replace(db, rows_of({key: old}, number), {})
         index_all(db, [key])
     else:  # edited by hand, so what went in is unknown
         rebuild(db)
@@ -160,8 +175,15 @@ def merge_some(db: apsw.Connection) -> None:
         facts.put(db, "keywords_merged_at", _newest_turn(db))
 
 
-def _rows(documents: Mapping[int, Document], recipe: Recipe) -> keyword_rows.Rows:
-    return {key: tuple(map(recipe.indexable, document)) for key, document in documents.items()}
+def _setting(db: apsw.Connection, session_key: int, first: int, key: int | None) -> Setting:
+    title, stand_in, source, metadata = db.execute(
+        """SELECT iif(title_rank > 1, title, NULL), iif(title_rank = 1, title, NULL), source,
+                  (SELECT metadata FROM stored_episodes WHERE key = ?)
+           FROM stored_sessions WHERE key = ?""",
+        (key, session_key),
+    ).get
+    previous = turns.before(db, session_key, first)
+    return Setting(previous, title, stand_in, source, json.loads(metadata) if metadata else {})
 
 
 def _how_indexed(db: apsw.Connection, key: int) -> tuple[int | None, int]:
@@ -172,7 +194,8 @@ def _how_indexed(db: apsw.Connection, key: int) -> tuple[int | None, int]:
 
 
 def _stored_document(db: apsw.Connection, key: int, recipe: Recipe) -> Document:
-    return recipe.document_of(db, *episodes.with_turns(db, key))
+    session_key, span, own_turns = episodes.with_turns(db, key)
+    return recipe.document(_setting(db, session_key, span.first, key), own_turns)
 
 
 def _newest_turn(db: apsw.Connection) -> int:

@@ -1,7 +1,7 @@
 """Change a stretch of a session, and have the keyword index follow."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import apsw
 
@@ -52,6 +52,8 @@ def changing(
 
 def changing_title(db: apsw.Connection, session_key: int) -> AbstractContextManager[None]:
     """A session's title and its file's name are indexed with its first episode."""
+    if not episodes.last_of(db, session_key):
+        return nullcontext()
     return changing(db, session_key, -1, -1, describe=None)
 
 

@@ -28,7 +28,8 @@ class StoredTurn(NamedTuple):
     @property
     def tokens(self) -> int:
         """An estimate, since text is stored before any model is loaded."""
-        return -(-len(self.content.encode()) // BYTES_A_TOKEN)
+        text = self.content
+        return -(-(len(text) if text.isascii() else len(text.encode())) // BYTES_A_TOKEN)
 
     @property
     def labelled(self) -> str:
@@ -130,8 +131,10 @@ def insert(
         f"INSERT INTO stored_turns (session_key, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(session_key, *turn) for turn in turns],
     )
-    for message, position in zip(messages, positions, strict=True):
-        pictures.attach(db, session_key, position, message.pictures)
+    for number, (message, position) in enumerate(zip(messages, positions, strict=True)):
+        if message.pictures:
+            pictures.attach(db, session_key, position, message.pictures)
+            (turns[number],) = between(db, session_key, position, position)  # with what they show
         if message.metadata or message.original:
             turn_extras.put(db, session_key, position, Extras(message.metadata, message.original))
     # A session that goes on has not ended.

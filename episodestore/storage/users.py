@@ -42,13 +42,14 @@ def episode_key_range(user_key: int) -> tuple[int, int]:
     return user_key << KEY_BITS, (user_key + 1 << KEY_BITS) - 1
 
 
-def new_episode_key(db: apsw.Connection, user_key: int) -> int:
+def new_episode_keys(db: apsw.Connection, user_key: int, count: int) -> range:
     made = db.execute(
-        """UPDATE stored_users SET episodes_made = episodes_made + 1 WHERE key = ?
+        """UPDATE stored_users SET episodes_made = episodes_made + ? WHERE key = ?
            RETURNING episodes_made""",
-        (user_key,),
+        (count, user_key),
     ).get
-    return user_key << KEY_BITS | int(made)
+    end = (user_key << KEY_BITS | int(made)) + 1
+    return range(end - count, end)
 
 
 def _digest(user_id: str) -> bytes:

@@ -32,7 +32,7 @@ def reworded(filled, db_path, monkeypatch):
     old = keyword_index.RECIPES[number]
 
     def document_of(*episode):
-        document = old.document_of(*episode)
+        document = old.document(*episode)
         return document._replace(said=document.replied, replied=f"{document.said} novelty")
 
     def indexable(text):
@@ -41,7 +41,6 @@ def reworded(filled, db_path, monkeypatch):
     monkeypatch.setitem(
         keyword_index.RECIPES, number + 1, keyword_index.Recipe(document_of, indexable)
     )
-    monkeypatch.setattr(keyword_index, "document_of", document_of)
     stock_shell(db_path, "INSERT INTO chores (name) VALUES ('index_words')")
     return filled
 

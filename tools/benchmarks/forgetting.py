@@ -28,6 +28,7 @@ from episodestore.storage import (
     vector_rebuilding,
 )
 from episodestore.storage.digests import digest
+from episodestore.text.describing import describe_roughly
 
 USER = "default"
 TURNS_A_SESSION, WORDS_A_TURN, VOCABULARY, DIMENSIONS = 7, 110, 200_000, 384
@@ -126,17 +127,7 @@ def _add_session(
     db.execute("UPDATE stored_sessions SET next_position = ? WHERE key = ?", (len(ranks), key))
     episode = episodes.insert(db, key, 0, TURNS_A_SESSION - 1, 0)
     own_turns = turns.between(db, key, 0)
-    descriptions.put(
-        db,
-        episode,
-        own_turns,
-        topic=own_turns[0].content[:30],
-        summary=own_turns[0].content[:200],
-        sentiment="neutral",
-        sentiment_score=0,
-        keywords=(),
-        mentions=(),
-    )
+    descriptions.put(db, episode, own_turns, describe_roughly(own_turns))
     vector_rebuilding.refresh(db, *episodes.with_turns(db, episode)[:2])
     episodes.mark_finished(db, episode, closed=True)
     return episode

@@ -1,4 +1,4 @@
-"""The second half of the one way in: embed what is pending, and cut it by topic.
+"""The second half of the one way in: describe and embed what is pending, and cut it by topic.
 
 The step may be stopped anywhere and run by several processes at once. It embeds outside any
 transaction, and reads again inside one what is then left to do.
@@ -11,7 +11,7 @@ from itertools import islice
 
 from episodestore.core import Core
 from episodestore.errors import ModelError, StorageError
-from episodestore.ingest.pending import chores, pictures
+from episodestore.ingest.pending import chores, describing, pictures
 from episodestore.storage import backlog, keyword_index, packs
 from episodestore.storage.chores import next_due
 
@@ -67,6 +67,8 @@ def in_steps(
 
 def _embed(core: Core, session_key: int | None, batch_turns: int) -> Iterator[int]:
     while True:
+        for _ in describing.in_steps(core, session_key):
+            yield 0
         if pictures.read_next(core, session_key):
             yield 0
             continue

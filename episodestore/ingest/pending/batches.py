@@ -90,4 +90,5 @@ def _ranges_by_topic(
     run: Sequence[StoredTurn], vectors: ByPosition, settings: EpisodeSettings
 ) -> list[tuple[int, int]]:
     blended = {turn.position: blend(vectors[turn.position]) for turn in run}
-    return cutting.by_topic(run, blended, settings)
+    pieces = cutting.by_topic(run, blended, settings)
+    return [(piece[0].position, piece[-1].position) for piece in pieces]

@@ -6,22 +6,15 @@ from collections.abc import Callable
 import apsw
 
 from episodestore.core import Core
-from episodestore.ingest.editing import refresh_description
+from episodestore.ingest.editing import describe_stored
 from episodestore.ingest.titles import entitle_again
-from episodestore.storage import chores, episodes, keyword_index, vector_rebuilding
+from episodestore.storage import chores, keyword_index, vector_rebuilding
 
 STEP_SECONDS = 0.05
 
-
-def _describe(db: apsw.Connection, key: int) -> None:
-    _, _, own_turns = episodes.with_turns(db, key)
-    if own_turns:  # else they were deleted by hand
-        refresh_description(db, key, own_turns)
-
-
 # Each is given an episode's key, and may meet one that is up to date. The names are in files.
 CHORES: dict[str, Callable[[apsw.Connection, int], None]] = {
-    "describe": _describe,
+    "describe": describe_stored,
     "entitle": entitle_again,
     "index_vectors": vector_rebuilding.refresh_episode,
     "index_words": keyword_index.bring_up_to_date,

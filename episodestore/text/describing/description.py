@@ -75,6 +75,14 @@ def describe(turns: Sequence[DescribedTurn]) -> Description:
     return Description(topic, summary, top_keywords(weights), mentions, sentiment, score)
 
 
+def describe_roughly(turns: Sequence[DescribedTurn]) -> Description:
+    """The opening words, which cost next to nothing, to stand in until there is time for more."""
+    said = (turn.content for turn in sorted(turns, key=lambda turn: turn.role != "user"))
+    openings = (shorten(text[: 2 * LONGEST_SENTENCE], LONGEST_SENTENCE) for text in said)
+    summary = next(filter(None, openings), NO_TEXT)
+    return Description(shorten(summary, LONGEST_TOPIC), summary, (), (), "neutral", 0.0)
+
+
 def task_of(turns: Sequence[DescribedTurn]) -> Task | None:
     """An episode's request and outcome. Banter and talk among people have none."""
     return _task_in(_read(turns))
