@@ -12,7 +12,7 @@ from episodestore import EpisodeStoreError
 from episodestore.features import topics
 from episodestore.features.topics import grouping
 from episodestore.storage import database
-from support import chat, stock_shell
+from support import bytes_of, chat, stock_shell
 
 THEMES = {
     "postgres": [
@@ -134,6 +134,21 @@ def test_a_topic_goes_when_an_episode_only_loses_a_turn(store):
     store.forget(user_id="default", before="2021-01-01")
     assert store.stats().episodes == 6
     assert stored_labels(store) == []
+
+
+def test_a_topic_goes_with_replaced_words_and_stays_when_a_turn_grows(store, db_path):
+    def opening(text):
+        return {"role": "user", "content": text, "id": "first"}
+
+    for index in range(3):
+        store.add_episode(f"s{index}", [opening("Zanzibar bread")])
+    assert "zanzibar" in store.topics()[0].keywords
+    store.add_turns("s0", [opening("Zanzibar bread, with rye")])
+    assert len(stored_labels(store)) == 1
+    for index in range(3):
+        store.replace_turn(f"s{index}", "first", "Plain bread")
+    assert stored_labels(store) == []
+    assert store.erase() and b"zibar" not in bytes_of(db_path)
 
 
 def test_what_is_forgotten_during_clustering_is_not_stored(store, monkeypatch):
