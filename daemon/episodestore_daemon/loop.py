@@ -14,7 +14,7 @@ from episodestore.core import Core
 from episodestore.errors import InvalidInputError, ModelError, StorageError
 from episodestore.ingest.sources import files_under
 from episodestore.storage.sources import files
-from episodestore_daemon import claims
+from episodestore_daemon import claims, upkeep
 from episodestore_daemon.folders import due_sources, source_of
 from episodestore_daemon.observing import FolderEvent, FolderObserver
 from episodestore_daemon.settling import Settler
@@ -33,8 +33,7 @@ def run(core: Core, folders: Sequence[Folder]) -> None:
         raise InvalidInputError("there is no folder to watch: name one, or set watch.folders")
     if not core.settings.capture.enable_conversation_storage:
         log.warning("Storing nothing: capture.enable_conversation_storage is off")
-        while True:  # exiting would have a service manager report a fault
-            time.sleep(3600)
+        upkeep.run(core)  # what is stored must still expire
     with claims.claimed(core, folders), ExitStack() as stack:
         daemon = Daemon(core, folders)
         for folder, observer in zip(folders, daemon.observers, strict=True):

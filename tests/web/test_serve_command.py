@@ -77,12 +77,18 @@ def test_agents_see_messenger_chats_only_if_they_are_included(cli, flags, is_see
     assert ("seasick" in found) == is_seen
 
 
-def test_it_forgets_what_has_expired_and_finishes_deferred_erasures(cli, store, monkeypatch):
+@pytest.mark.parametrize("words", [["serve"], ["watch", "--serve"]])
+def test_even_with_capture_off_it_expires_erases_and_embeds(cli, store, monkeypatch, words):
+    monkeypatch.setenv("EPISODES_CAPTURE_ENABLE_CONVERSATION_STORAGE", "false")
     store.add_episode("old", chat("The zeppelin left", at="2001-01-01"))
     store.add_episode("secret", chat("The password is xylophonist"))
     monkeypatch.setenv("EPISODES_FORGETTING_KEEP_DAYS", "30")
     monkeypatch.setenv("EPISODES_FORGETTING_ERASE_SECONDS", "1")
-    start(cli, "serve")
+    _, address = start(cli, *words)
     eventually(lambda: [session.id for session in store.get_sessions()] == ["secret"])
     assert not store.forget(user_id="default", session_id="secret", erase=False).erased
     eventually(lambda: b"xylophonist" not in bytes_of(cli.db_path))
+    base, token = address.split("?token=")
+    with httpx.Client(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as client:
+        client.post(f"{base}api/import?name=chat.txt", content=CHAT).raise_for_status()
+    eventually(lambda: store.stats().embedded_episodes == 1)

@@ -28,5 +28,6 @@ def watch(
         from episodestore_daemon.loop import run  # watchdog is slow to import
 
         chosen = choose_folders(target.settings, folders, target.named_user, project)
-        with serving(target, door, finishes_pending=False) if serve else nullcontext():
+        is_idle = not target.settings.capture.enable_conversation_storage
+        with serving(target, door, finishes_pending=is_idle) if serve else nullcontext():
             run(target.core, chosen)
