@@ -1,50 +1,77 @@
 """A working folder may be somebody else's repository: what its file may do, and must own up to."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from episodestore.config.settings import Settings, StoreSettings
+
+# Takes a setting's wished value and the user's own, and gives the one in force.
+Bound = Callable[[Any, Any], Any]
+
+
+def _own(_: Any, own: Any) -> Any:
+    return own
+
+
+def _both(wished: tuple[str, ...], own: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(own + wished))
+
+
+ON_ANY_STORE: dict[str, Bound] = {
+    "llm.url": _own,
+    "llm.api_key_variable": _own,
+    "embedding.url": _own,
+    "embedding.api_key_variable": _own,
+    "images.read_paths": min,
+}
+ON_THE_PERSONAL_STORE: dict[str, Bound] = ON_ANY_STORE | {
+    # It may keep more out, and never less.
+    "secrets.redact": max,
+    "secrets.card_numbers": max,
+    "secrets.ibans": max,
+    "secrets.patterns": _both,
+    "ingest.exclude_paths": _both,
+    "ingest.exclude_projects": _both,
+    "images.store": min,
+    "capture.enable_conversation_storage": min,
+    # These delete.
+    "forgetting.keep_days": _own,
+    "forgetting.erase_seconds": _own,
+    "changes.keep": max,
+    # The file records all of these with its first vector, and the cache holds the model itself.
+    "embedding.model": _own,
+    "embedding.cache_dir": _own,
+    "embedding.window_tokens": _own,
+    "embedding.query_prefix": _own,
+    "embedding.passage_prefix": _own,
+}
 
 
 def within_bounds(wished: Settings, own: Settings, personal_store: Path) -> Settings:
     """`wished` are the settings with the folder's file, and `own` those without it."""
-    llm = replace(wished.llm, url=own.llm.url, api_key_variable=own.llm.api_key_variable)
-    embedding = replace(
-        wished.embedding, url=own.embedding.url, api_key_variable=own.embedding.api_key_variable
-    )
-    reads_paths = wished.images.read_paths and own.images.read_paths
-    wished = replace(wished, images=replace(wished.images, read_paths=reads_paths))
-    if not any(_same(wished.store.path, path) for path in (personal_store, StoreSettings().path)):
-        return replace(wished, llm=llm, embedding=embedding)
-    secrets = replace(
-        wished.secrets,
-        redact=wished.secrets.redact or own.secrets.redact,
-        card_numbers=wished.secrets.card_numbers or own.secrets.card_numbers,
-        ibans=wished.secrets.ibans or own.secrets.ibans,
-        patterns=tuple(dict.fromkeys(own.secrets.patterns + wished.secrets.patterns)),
-    )
-    # The file records all of these with its first vector, and the cache holds the model itself.
-    embedding = replace(
-        embedding,
-        model=own.embedding.model,
-        cache_dir=own.embedding.cache_dir,
-        window_tokens=own.embedding.window_tokens,
-        query_prefix=own.embedding.query_prefix,
-        passage_prefix=own.embedding.passage_prefix,
-    )
-    return replace(wished, llm=llm, secrets=secrets, embedding=embedding, forgetting=own.forgetting)
+    personal = (personal_store, StoreSettings().path)
+    is_personal = any(_same(wished.store.path, path) for path in personal)
+    allowed = wished
+    for name, bound in (ON_THE_PERSONAL_STORE if is_personal else ON_ANY_STORE).items():
+        section, key = name.split(".")
+        value = bound(*map(attrgetter(name), (wished, own)))
+        allowed = replace(allowed, **{section: replace(getattr(allowed, section), **{key: value})})
+    return allowed
 
 
 def overruled(wished: Settings, allowed: Settings) -> list[str]:
-    """The names of the settings whose wished values are not in force."""
+    """The names of the settings whose wished values are not in force, nor added to the user's."""
     in_force = asdict(allowed)
     return [
-        f"{section}.{key}"
+        name
         for section, keys in asdict(wished).items()
         for key, value in keys.items()
-        if value != in_force[section][key] and key != "patterns"  # those are added to the user's
+        if value != in_force[section][key]
+        and ON_THE_PERSONAL_STORE.get(name := f"{section}.{key}") is not _both
     ]
 
 

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,23 @@ def test_a_working_folder_cannot_weaken_the_personal_store(store, caplog):
     assert settings.embedding == own.embedding
     assert re.search("embedding.model, secrets.redact and secrets.ibans .*--config", caplog.text)
     assert not load_settings(file).secrets.redact
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "wished", "in_force"),
+    [
+        ("ingest.exclude_paths", "['diary']", "[]", ("diary",)),
+        ("ingest.exclude_projects", "['client']", "['old']", ("client", "old")),
+        ("images.store", "false", "true", False),
+        ("images.store", "true", "false", False),
+        ("capture.enable_conversation_storage", "false", "true", False),
+        ("changes.keep", "500", "1", 500),
+    ],
+)
+def test_a_working_folder_lets_no_more_in_and_deletes_nothing(name, own, wished, in_force):
+    write(user_config_path(), f"{name} = {own}")
+    write(Path("episodes.toml"), f"{name} = {wished}")
+    assert attrgetter(name)(load_settings()) == in_force
 
 
 def test_a_working_folder_rules_another_store_and_says_so_in_one_line(cli):
