@@ -21,7 +21,8 @@ from episodestore.storage.turns import StoredTurn
 
 
 def delete_session(db: apsw.Connection, key: int) -> None:
-    """Leave no trace, so that an import may bring the session back."""
+    """Leave no digests, so that an import may bring the session back. It makes an erasure due."""
+    scrubbing.mark_due(db)
     with changing(db, key, 0, describe=None):
         for span in episodes.overlapping(db, key, 0):
             episodes.delete(db, span.key)

@@ -14,6 +14,7 @@ Kind = Literal["session", "episode"]
 
 MOST_NAMED = 4
 LEAST_CHARACTERS_UNSEEN = 4
+LEAST_DIGITS_UNSEEN = 8  # programs number their sessions
 # A UUID or a hash. The start of a name such as `sess_10` may well be meant as a name of its own.
 RANDOM_ID = re.compile(r"(?i)(?=.*[a-f])[0-9a-f-]{16,}")
 STARTING = "{0}.id >= :name AND {0}.id < :name || char(0x10ffff)"
@@ -52,14 +53,16 @@ def resolve(
 
 
 def resolve_unseen(db: apsw.Connection, user_key: int, name: str, kind: Kind) -> Named:
-    """For destroying what no person has confirmed: only a random id may be shortened."""
+    """Where no person will see what the name stood for: only a random id may be shortened."""
     missing = f"this user has no {kind} {name!r}"
     try:
         named = resolve(db, user_key, name, kind)
     except InvalidInputError as error:
         raise NotFoundError(f"{missing}; {error}") from None
     is_random = kind == "episode" or RANDOM_ID.fullmatch(named.id)
-    if named.id != name and not (is_random and len(name) >= LEAST_CHARACTERS_UNSEEN):
+    is_number = kind == "session" and name.isdecimal()
+    least = LEAST_DIGITS_UNSEEN if is_number else LEAST_CHARACTERS_UNSEEN
+    if named.id != name and not (is_random and len(name) >= least):
         raise NotFoundError(f"{missing}; if you mean {named.id!r}, give its whole id")
     return named
 

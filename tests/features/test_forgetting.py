@@ -297,6 +297,13 @@ def test_the_start_of_a_random_id_is_enough_and_names_one_thing_for_good(store):
     assert [s.id for s in store.get_sessions("ann")] == [f"{ids[0]}0"]
 
 
+def test_a_programs_number_is_not_taken_for_the_start_of_a_random_id(store):
+    store.add_turns("10427731-0000-4000-8000-00000000000a", chat(*LATER), **ANN)
+    with pytest.raises(NotFoundError, match="give its whole id"):
+        store.forget(session_id="1042", **ANN)
+    assert store.forget(session_id="10427731", **ANN).sessions == 1
+
+
 def test_a_name_is_shortened_only_before_a_person_and_never_once_it_is_gone(store, cli):
     for name in ("sess_1", "sess_10", "holiday-plans"):
         store.add_turns(name, chat(*LATER))
@@ -332,6 +339,17 @@ def test_replace_brings_it_back(store, cli, tmp_path, name):
         store.ingest(tmp_path)
     cli("ingest", tmp_path / name, "--replace", "--yes")
     assert all_texts(store) == list(SECRET)
+
+
+def test_replace_erases_a_secret_that_is_now_redacted(store, cli, db_path, tmp_path, monkeypatch):
+    (tmp_path / "talk.json").write_text(json.dumps(dated(*SECRET)))
+    for name, texts in enumerate((BAKING, DATABASE, TRAVEL)):
+        store.add_turns(str(name), chat(*texts * 20))
+    store.ingest(tmp_path)
+    monkeypatch.setenv("EPISODES_SECRETS_PATTERNS", WORD)
+    cli("ingest", tmp_path, "--replace", "--yes")
+    assert "My [redacted: custom pattern] passphrase is under the mat." in all_texts(store)
+    assert TRACE not in bytes_of(db_path) and faults_of(db_path) == []
 
 
 def test_a_reader_that_holds_the_wal_is_reported_and_the_next_call_finishes(

@@ -13,6 +13,7 @@ from episodestore.cli.progress import finish_with_progress, progress
 from episodestore.cli.reports import echo_report, fail_on_errors
 from episodestore.core import Core
 from episodestore.errors import EpisodeStoreError
+from episodestore.features import forgetting
 from episodestore.ingest import capture, importing, pipe, replacing
 from episodestore.ingest.api import SessionChange
 from episodestore.ingest.file_import import FileImport
@@ -68,6 +69,8 @@ def ingest(
     if dry_run:
         tell("This was a dry run: nothing was written.")
     else:
+        if replace:  # the new reading may lack words of the old, such as a secret
+            forgetting.erase(target.core)
         for _ in capture.catch_up(target.core):
             pass
         finish_with_progress(target.core)

@@ -7,6 +7,7 @@ from episodestore.cli.output import agrees, counted, echo, one_line, tell
 from episodestore.cli.progress import finish_with_progress, progress
 from episodestore.cli.reports import fail_on_errors, tell_notes
 from episodestore.errors import EpisodeStoreError
+from episodestore.features import forgetting
 from episodestore.features.rereading import Change, Rereading, outdated_files, unread_files
 from episodestore.ingest import importing
 from episodestore.ingest.sources import OfferedFile
@@ -31,6 +32,8 @@ def reread(target: Target, yes: bool) -> None:
     for _, offered in groupby(outdated, lambda file: file.user_id):
         some_replaced, some_declined = _reread(target, list(offered), tally, yes)
         replaced, declined = replaced + some_replaced, declined + some_declined
+    if replaced:  # the new reading may lack words of the old, such as a secret
+        forgetting.erase(core)
     importing.import_all(core, unread_files(core, user_id), retried)
     finish_with_progress(core)
     report = tally.report()
