@@ -8,7 +8,7 @@ UTF_8 = "utf-8-sig"  # reads it with a mark or without
 # chardet tells these apart better than it does all that it knows.
 _ENCODINGS = (
     "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 "
-    "cp1252 cp1251 cp1253 cp1255 cp1256 koi8-r cp932 gb18030 cp949 big5hkscs"
+    "cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 koi8-r cp874 cp932 gb18030 cp949 big5hkscs"
 )
 
 

@@ -9,6 +9,9 @@ from reading_kit import jsonl, read, read_path, write
 WESTERN = "Grüße aus München, it’s “fine” at the café for €5"
 TEXTS = {
     "cp1252": WESTERN,
+    "cp1250": "Dzień dobry, czy możemy dziś porozmawiać o budżecie i o następnych krokach?",
+    "cp1254": "Günaydın, bugün yeni projeyi ve teslim tarihini konuştuğumuz için teşekkürler.",
+    "cp874": "สวัสดีครับ วันนี้เราคุยกันเรื่องโครงการใหม่และกำหนดส่งงาน",
     "cp1251": "Привет, как твои дела сегодня? Мы обсуждали новый проект и сроки его сдачи.",
     "koi8-r": "Привет, как твои дела сегодня? Мы обсуждали новый проект и сроки сдачи.",
     "cp1253": "Καλημέρα, σήμερα συζητήσαμε για το νέο έργο και την προθεσμία του.",
