@@ -24,6 +24,15 @@ def as_metadata(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
     return metadata
 
 
+def _source_format(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    """As a filter, the name of an output's format would just find nothing."""
+    if name in ("json", "jsonl", "markdown"):
+        raise click.BadParameter(
+            "it names a source's format, such as chatgpt; for JSON, use --json"
+        )
+    return name
+
+
 FLAGS = (
     period_options,
     click.option("--project", help="Only this project."),
@@ -32,7 +41,12 @@ FLAGS = (
     ),
     click.option("--exclude-session", metavar="ID", help="Any session but this."),
     click.option("--kind", type=click.Choice(KINDS), help="Only this kind of source."),
-    click.option("--format", metavar="NAME", help="Only from this format, such as chatgpt."),
+    click.option(
+        "--format",
+        metavar="NAME",
+        callback=_source_format,
+        help="Only from this format, such as chatgpt.",
+    ),
     click.option("--speaker", help="Only episodes in which this name or role speaks."),
     click.option(
         "--metadata",
@@ -54,9 +68,12 @@ def filter_options(command: Command) -> Command:
 
 
 def with_whole_ids(target: Target, filters: dict[str, Any]) -> Any:
-    """The filters, with each session's id in full."""
+    """The filters, with each session's id in full. One to exclude may not be stored yet."""
     names = filters.keys() & {"session_id", "exclude_session"}
-    return filters | {name: target.whole_session_id(filters[name]) for name in names}
+    return filters | {
+        name: target.whole_session_id(filters[name], unseen=name == "exclude_session")
+        for name in names
+    }
 
 
 def tell_nothing_found(target: Target, noun: str) -> None:

@@ -62,11 +62,11 @@ class Target:
         user_id = self.user_id  # a missing user is refused before any file is made
         return UserStore(self.core, user_id)
 
-    def whole_session_id(self, name: str | None) -> str | None:
+    def whole_session_id(self, name: str | None, *, unseen: bool = False) -> str | None:
         """The start of an id is enough. A name that fits no session stays as it is."""
         from episodestore.features.inspecting import whole_session_id
 
-        return name and whole_session_id(self.core, self.user_id, name)
+        return name and whole_session_id(self.core, self.user_id, name, unseen=unseen)
 
     @property
     def emptiness(self) -> str:

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args
 
+import apsw
+
 from episodestore.basics import arguments
 from episodestore.basics.reach import EVERYTHING, Reach
 from episodestore.core import Core
@@ -38,9 +40,13 @@ class Excerpt:
 
 def import_status(core: Core) -> ImportStatus:
     with core.database.reading() as db:
-        offered = files.listed(db, None, None)
-        failures = [row for row in offered if row["error"] and row["status"] != "skipped"]
-        return ImportStatus(files.last_done_at(db), backlog.turns_waiting(db), failures)
+        return ImportStatus(files.last_done_at(db), backlog.turns_waiting(db), failures(db, None))
+
+
+def failures(db: apsw.Connection, user_key: int | None) -> list[dict[str, Any]]:
+    """The files, of one user or of all, that could not be read in whole or in part."""
+    offered = files.listed(db, user_key, None)
+    return [row for row in offered if row["error"] and row["status"] != "skipped"]
 
 
 def episodes_undescribed(core: Core) -> int:
@@ -58,10 +64,12 @@ def offered_files(core: Core, user_id: str, status: str | None) -> list[dict[str
         return files.listed(db, user_key, status)
 
 
-def whole_session_id(core: Core, user_id: str, name: str) -> str:
+def whole_session_id(core: Core, user_id: str, name: str, *, unseen: bool = False) -> str:
+    """`unseen` says that the output will not show which session was taken."""
     name = arguments.identifier(name, "a session's id")
+    resolve = short_ids.resolve_unseen if unseen else short_ids.resolve
     with core.reading_as(user_id) as (db, user_key), suppress(NotFoundError):
-        return short_ids.resolve(db, user_key, name, "session").id
+        return resolve(db, user_key, name, "session").id
     return name
 
 

@@ -63,6 +63,18 @@ def test_the_start_of_a_sessions_id_will_do_in_every_command(store, transcript, 
     assert "Neo4j" not in run("context", "neo4j", "--exclude-session", ID[:6])
 
 
+def test_excluding_a_session_that_is_not_stored_yet_hides_no_other(store, run):
+    for name in ("chat_10", "chat_11"):
+        store.add_turns(name, chat(*BAKING))
+        listed = json.loads(run("sessions", "--exclude-session", "chat_1", "--json"))
+        assert name in [session["id"] for session in listed]
+
+
+def test_the_filter_by_format_is_not_mistaken_for_the_outputs(run):
+    run("digest", "--format", "markdown", status=2)
+    run("search", "bread", "--format", "json", status=2)
+
+
 def test_show_prints_neighbours(store, run):
     ids = [store.add_episode("s", chat(*texts)).id for texts in (BAKING, TRAVEL, DATABASE)]
     for name, count, expected in [(ids[0], 1, ids[:2]), (ids[1], 1, ids), (ids[1], 0, ids[1:2])]:
