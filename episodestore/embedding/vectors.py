@@ -35,10 +35,6 @@ def to_int8(vector: Vector) -> bytes:
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
-def from_int8(blob: bytes) -> Vector:
-    return unit(np.frombuffer(blob, np.int8).astype(np.float32))
-
-
 def blend(blobs: Sequence[bytes]) -> Vector:
     """The direction that several int8 vectors share, each with an equal say."""
     rows = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)

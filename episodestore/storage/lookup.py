@@ -44,11 +44,15 @@ def session(db: apsw.Connection, key: int) -> Session:
 
 
 def episodes_of(db: apsw.Connection, key_of_session: int) -> list[Episode]:
+    return [episode(db, key) for key in episode_keys(db, key_of_session)]
+
+
+def episode_keys(db: apsw.Connection, key_of_session: int) -> list[int]:
     keys = db.execute(
         "SELECT key FROM stored_episodes WHERE session_key = ? ORDER BY first_position",
         (key_of_session,),
     )
-    return [episode(db, key) for (key,) in keys]
+    return [key for (key,) in keys]
 
 
 def episode(db: apsw.Connection, key: int) -> Episode:

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Query, Request, Response
 
 from episodestore.basics import arguments
 from episodestore.errors import NotFoundError
+from episodestore.features.inspecting import failures
 from episodestore.features.topics import listing as topic_listing
 from episodestore.records import Change, Digest, Episode, SearchResult, Session, Stats, Turn
 from episodestore.search.activity import episodes_a_day
 from episodestore.storage import backlog, lookup, pictures
 from episodestore.storage.queries import browsing
-from episodestore.storage.sources import files
 from episodestore.web import answers, asking
 from episodestore.web.answers import Listing, answer, linked, linked_turn, without_turns
 from episodestore.web.gate import Asking
@@ -69,7 +69,7 @@ def session_episodes(caller: Asking, asked: Annotated[asking.Stretch, Query()]) 
     """A session's episodes in order, from `offset` or with the episode `around` among them."""
     session_id, start = arguments.identifier(asked.id, "id"), asked.offset
     with caller.core.reading_as(caller.user_id) as (db, user_key):
-        keys = browsing.episode_keys(db, lookup.session_key(db, user_key, session_id))
+        keys = lookup.episode_keys(db, lookup.session_key(db, user_key, session_id))
         if asked.around:
             middle = lookup.episode_key(db, user_key, arguments.identifier(asked.around, "around"))
             if middle not in keys:
@@ -175,14 +175,12 @@ def activity(caller: Asking, asked: Annotated[asking.Filters, Query()]) -> Respo
 def status(caller: Asking) -> Response:
     """Who is asking, what is waiting or has failed, and what there is to filter by."""
     with caller.core.reading_as(caller.user_id) as (db, user_key):
-        offered = files.listed(db, user_key, None)
-        failures = [row for row in offered if row["error"] and row["status"] != "skipped"]
         return answer(
             answers.Status(
                 user=caller.user_id,
                 read_only=caller.read_only,
                 backlog=backlog.turns_waiting(db, user_key),
-                failures=failures[:MOST_FAILURES],
+                failures=failures(db, user_key)[:MOST_FAILURES],
                 projects=browsing.projects(db, user_key),
                 kinds=browsing.kinds(db, user_key),
                 timezone=caller.core.settings.store.timezone or None,

@@ -5,14 +5,6 @@ import apsw
 from episodestore.basics.reach import KINDS, SourceKind
 
 
-def episode_keys(db: apsw.Connection, session_key: int) -> list[int]:
-    rows = db.execute(
-        "SELECT key FROM stored_episodes WHERE session_key = ? ORDER BY first_position",
-        (session_key,),
-    )
-    return [key for (key,) in rows]
-
-
 def projects(db: apsw.Connection, user_key: int) -> list[str]:
     rows = db.execute(
         """SELECT DISTINCT project FROM stored_sessions
