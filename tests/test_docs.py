@@ -146,13 +146,17 @@ def test_every_promised_command_and_flag_is_explained_in_its_own_section():
         assert re.search(row, sections[command], re.M), (command, flag)
 
 
-def test_every_promised_tool_column_and_setting_is_documented():
+def test_every_promised_tool_route_column_and_setting_is_documented():
     manual = "\n".join(page.read_text("utf-8") for page in PAGES)
     settings = (ROOT / "episodes.toml").read_text("utf-8")
     for kind, name, *argument in map(str.split, PROMISED):
         if kind == "tool":
             (signature,) = re.findall(rf"`{name}\((.*?)\)`", manual)
             assert set(argument) <= set(re.findall(r"\w+", signature)), name
+        elif kind == "route":
+            path = argument[0].removeprefix("/api").replace("{id}", "ID")
+            row = rf"^\| (?=[^|]*`{name}\b)[^|]*[` ]{path}[`?]"
+            assert re.search(row, manual, re.M), (name, path)
         elif kind == "column":
             view, column = name.split(".")
             assert re.search(rf"^\| `{view}` \|.* `{column}`", manual, re.M), name

@@ -20,6 +20,7 @@ from typing import Any
 import anyio
 import click
 import mcp
+from fastapi import FastAPI
 from PIL import Image
 
 import episodestore
@@ -28,11 +29,13 @@ from episodestore import EpisodeStore
 from episodestore.cli import main
 from episodestore.config.loading import FIELDS
 from episodestore.storage.schema import FORMAT_VERSION
+from episodestore.web.app import ROUTES
 
 RELEASED = Path(__file__).parents[1] / "tests" / "released"
 SURFACE = RELEASED / "surface.txt"
 VIEWS = ("sessions", "episodes", "turns", "files", "topics", "topic_episodes", "changes")
 MADE_BY_CALLERS = (EpisodeStore, episodestore.AsyncEpisodeStore, episodestore.qdrant.QdrantMirror)
+FOR_THE_PAGE_ALONE = ("trees",)
 USERS = ("default", "Zoë")
 
 
@@ -41,8 +44,11 @@ def surface(store: EpisodeStore, mcp_command: list[str]) -> set[str]:
     lines = {f"setting {name}" for name in FIELDS}
     for module in (episodestore, episodestore.qdrant):
         for name in module.__all__:
-            lines.update(_of_class(f"{module.__name__}.{name}", getattr(module, name)))
+            member = getattr(module, name)
+            describe = _of_class if inspect.isclass(member) else _of_function
+            lines.update(describe(f"{module.__name__}.{name}", member))
     lines.update(_of_command("episode-store", main))
+    lines.update(_of_routes())
     for view in VIEWS:
         lines.update(f"column {view}.{c['name']}" for c in store.sql(f"PRAGMA table_info({view})"))
     for tool in anyio.run(_tools_of, mcp_command):
@@ -61,19 +67,44 @@ def _of_class(name: str, kind: type) -> Iterator[str]:
     yield from (f"field {name}.{key}" for key in keys)
     for member, value in vars(kind).items():
         is_public = not member.startswith("_") or (member == "__init__" and kind in MADE_BY_CALLERS)
+        if is_public and isinstance(value, property):
+            yield f"property {name}.{member}"
         # An async call that wraps a plain one is promised by that one's lines.
         if is_public and inspect.isfunction(value) and not hasattr(value, "__wrapped__"):
-            yield f"call {name}.{member}"
-            for place, each in enumerate(list(inspect.signature(value).parameters.values())[1:], 1):
-                how = f"#{place}" if each.kind == each.POSITIONAL_OR_KEYWORD else "keyword"
-                default = "" if each.default is each.empty else f"={each.default!r}"
-                yield f"call {name}.{member} {how} {each.name}{default}"
+            yield from _of_function(f"{name}.{member}", value, is_method=True)
+
+
+def _of_function(name: str, function: Any, *, is_method: bool = False) -> Iterator[str]:
+    head = f"{'call' if is_method else 'function'} {name}"
+    yield head
+    parameters = list(inspect.signature(function).parameters.values())
+    for place, each in enumerate(parameters[is_method:], 1):
+        how = f"#{place}" if each.kind == each.POSITIONAL_OR_KEYWORD else "keyword"
+        default = "" if each.default is each.empty else f"={each.default!r}"
+        yield f"{head} {how} {each.name}{default}"
+
+
+def _of_routes() -> Iterator[str]:
+    """Each with the names that its query and its body take."""
+    app = FastAPI()
+    for routes, _ in ROUTES:
+        app.include_router(routes, prefix="/api")
+    schema = app.openapi()
+    for path, methods in schema["paths"].items():
+        for method, operation in methods.items():
+            names = [p["name"] for p in operation.get("parameters", ()) if p["in"] == "query"]
+            match operation.get("requestBody"):
+                case {"content": {"application/json": {"schema": {"$ref": reference}}}}:
+                    names += schema["components"]["schemas"][reference.split("/")[-1]]["properties"]
+            yield (head := f"route {method.upper()} {path}")
+            yield from (f"{head} {name}" for name in names if name not in FOR_THE_PAGE_ALONE)
 
 
 def _of_command(name: str, command: click.Command) -> Iterator[str]:
     yield f"command {name}"
     for parameter in command.params:
-        yield from (f"command {name} {flag}" for flag in parameter.opts)
+        flags = [*parameter.opts, *parameter.secondary_opts]
+        yield from (f"command {name} {flag}" for flag in flags)
     if isinstance(command, click.Group):
         context = click.Context(command)
         for inner in command.list_commands(context):
