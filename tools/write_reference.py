@@ -42,6 +42,7 @@ frozen, and their times are aware datetimes in UTC. The signatures use these typ
 | `Metadata` | A mapping from text to JSON values |
 | `Role` | `"user"`, `"assistant"`, `"system"` or `"tool"` |
 | `Sentiment` | `"positive"`, `"neutral"` or `"negative"` |
+| `SourceKind` | `"agent"`, `"assistant"`, `"meeting"`, `"messenger"` or `"api"` |
 | `Mode` | `"hybrid"`, `"vector"` or `"keyword"`: see [the search options](search.md#options) |
 | `Order` | `"started"` or `"active"` |
 | `Format` | `"json"`, `"jsonl"`, `"csv"` or `"markdown"`: see [export](sql.md#export) |"""
