@@ -83,20 +83,23 @@ class ConversationImport:
         self._thread.session_key = key
         if key:
             self._thread.alignment.is_own_source = self._finder.is_own(db, key, conversation)
-        elif (old_format := self._old_format or self._format_of_original(db)) and (
-            reason := recutting.reason_to_wait(
-                db, self._user_key, self._source.name, old_format, conversation
-            )
-        ):
+        elif reason := self._reason_to_wait(db, conversation):
             raise PassedOver(reason)
         self._tally.doubt(self._source.name, {KEPT_APART: is_doubtful})
 
-    def _format_of_original(self, db: apsw.Connection) -> str | None:
-        """If the file is a copy of a forgotten one. Its first conversation decides."""
-        if self._finder.previous or self._source.may_revive:
+    def _reason_to_wait(self, db: apsw.Connection, conversation: Conversation) -> str | None:
+        if self._old_format:
+            return recutting.reason_to_wait(
+                db, self._user_key, self._source.name, self._old_format, conversation
+            )
+        if self._finder.previous or self._source.may_revive:  # a copy's first conversation decides
             return None
-        original = overlooked.forgotten_original(db, self._user_key, self._source)
-        return original.format if original else None
+        old = overlooked.original_of(db, self._user_key, self._source)
+        if not (old and old.is_forgotten):
+            return None
+        is_recut = recutting.may_be_recut(old.format, conversation.format)
+        copied = copies.of_forgotten(db, self._user_key, conversation.messages)
+        return recutting.WAS_FORGOTTEN if is_recut or any(copied) else None
 
     def _merge(self, db: apsw.Connection, conversation: Conversation) -> int:
         thread = self._thread

@@ -22,12 +22,12 @@ from episodestore.ingest.identity.ids import Changes
 from episodestore.ingest.identity.rereading import forms_of
 from episodestore.ingest.sources import OfferedFile
 from episodestore.readers.interface import Bookmark, Finding, PassedOver, ReadOptions, Resumed
-from episodestore.storage import known_turns, sessions
+from episodestore.storage import known_turns
 from episodestore.storage.carrying import Place
 from episodestore.storage.digests import digest
 from episodestore.storage.known_turns import KnownTurn
-from episodestore.storage.sources import files, readings
-from episodestore.storage.sources.files import FileState
+from episodestore.storage.sources import files, old_files, readings
+from episodestore.storage.sources.old_files import OldFile
 
 LEFT_OUT = "messages left out because they stood beside turns that were forgotten"
 
@@ -57,24 +57,15 @@ def _size_at_first_release(core: Core, file: OfferedFile) -> int:
             return 0
         state = files.get(db, user_key, file.name)
         if not state.format:
-            state = forgotten_original(db, user_key, file) or state
-    return int(state.signature.split()[0]) if state.format and state.signature else 0
+            return original.size if (original := original_of(db, user_key, file)) else 0
+    return int(state.signature.split()[0]) if state.signature else 0
 
 
-def forgotten_original(db: apsw.Connection, user_key: int, file: OfferedFile) -> FileState | None:
-    """The file that this seems to be a copy of, if that gave a session which is now forgotten.
-
-    Its name and its size are all that the first release kept of it.
-    """
-    if not (files.first_release_read_until(db) and known_turns.anything_forgotten(db)):
-        return None
-    with suppress(OSError):
-        size = file.path.stat().st_size
-        for path in files.first_release_namesakes(db, user_key, file.path.name, size):
-            was_read_since = readings.newest(db, readings.path_key(user_key, path), 1)
-            is_gone = not was_read_since and not sessions.newest_from(db, user_key, path)
-            if is_gone and path != file.name:
-                return files.get(db, user_key, path)
+def original_of(db: apsw.Connection, user_key: int, file: OfferedFile) -> OldFile | None:
+    """The first release's file that this seems to be a copy of, if anything is forgotten."""
+    if files.first_release_read_until(db) and known_turns.anything_forgotten(db):
+        with suppress(OSError):
+            return old_files.original_of(db, user_key, file.name, file.path.stat().st_size)
     return None
 
 

@@ -16,6 +16,13 @@ class Place(NamedTuple):
     key: int
 
 
+class Account(NamedTuple):
+    """A user in one of the two stores."""
+
+    db: apsw.Connection
+    user_key: int
+
+
 class Owner(NamedTuple):
     key: int
     digest: bytes

@@ -6,7 +6,9 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from episodestore.cli import main
 from support import BAKING, TRAVEL, Cli, chat
 
 IMPORT_FOR_TWO_AND_FORGET_ONE = """
@@ -135,6 +137,8 @@ FILES = (
     | {(case, how): found[:2] for case, found in OVERLOOKED.items() for how in ("touched", "grown")}
     | {(case, "merged"): OVERLOOKED[case][:2] for case in ("marked text", "blocks", "report")}
     | {("cues", "copied"): ("a.vtt", captions()), ("sbv", "copied"): RECUT["sbv"]}
+    | {(case, "two stores"): found[:2] for case, found in (RECUT | OVERLOOKED).items()}
+    | {"untitled": ("a.txt", whatsapp(MARKED))}
     | {"amid": ("a.txt", whatsapp(MARKED[:3]))}
     | {"reused": RECUT["console"]}
     | {case: found[:2] for case, found in CASES.items()}
@@ -218,6 +222,75 @@ def test_a_merge_deletes_what_was_passed_over_between_forgotten_turns(imported, 
     cli("merge", f"{imported['amid']}.db", "--yes")
     assert texts(store, "forgets") == [NEW]
     assert "Zebrafish first." in "".join(texts(store, "keeps"))
+
+
+def merge(other, into, *words):
+    return CliRunner().invoke(main, ["merge", str(other), "--db", str(into), *words]).exit_code
+
+
+@pytest.mark.parametrize("order", ["merge, read", "read, merge", "merge the reader"])
+@pytest.mark.parametrize("case", RECUT | OVERLOOKED)
+def test_a_merge_knows_a_forgotten_file_however_it_is_cut(
+    imported, open_store, tmp_path, case, order
+):
+    file = imported[case, "two stores"]
+    old, new = shutil.copy(f"{file}.db", tmp_path / "old.db"), tmp_path / "new.db"
+    store = open_store(new, embedding={"model": "/no/such"})
+    if order == "merge, read":
+        assert merge(old, new) == 0
+        assert store.sql("SELECT * FROM files") == []
+    copy = shutil.copy(file, tmp_path)
+    for user in ("forgets", "stranger"):
+        store.ingest(copy, user_id=user)
+    whole = texts(store, "stranger")
+    if order == "read, merge":
+        assert (merge(old, new), texts(store, "forgets")) == (1, whole)
+        assert merge(old, new, "--yes") == 0
+    elif order == "merge the reader":
+        assert merge(new, old) == 0
+        store = open_store(old, embedding={"model": "/no/such"})
+    assert (texts(store, "forgets"), texts(store, "stranger")) == ([], whole)
+
+
+@pytest.mark.parametrize("name", ["b.txt", "WhatsApp Chat with Bob.txt"])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_chat_that_two_stores_name_and_read_differently_is_merged_into_one(
+    imported, open_store, tmp_path, name, order
+):
+    file = imported["untitled"]
+    paths = [shutil.copy(f"{file}.db", tmp_path / "old.db"), tmp_path / "new.db"]
+    stores = [open_store(path, embedding={"model": "/no/such"}) for path in paths]
+    stores[1].ingest(shutil.copy(file, tmp_path / name), user_id="keeps")
+    whole = sorted(texts(stores[1], "keeps"))
+    _, target = order(stores)
+    for _ in range(2):
+        assert merge(*order(paths)) == 0
+        assert (sorted(texts(target, "keeps")), len(target.get_sessions("keeps"))) == (whole, 1)
+
+
+GROWS_ELSEWHERE_AND_ANOTHER_IS_FORGOTTEN = """
+import episodestore
+config = {"embedding": {"model": "/no/such/model"}, "store": {"timezone": "UTC"}}
+with episodestore.EpisodeStore("old.db", config=config) as store:
+    for name in ("a.txt", "longer.txt", "note.txt"):
+        store.ingest(name)
+    store.forget(user_id="default", session_id="note")
+"""
+
+
+def test_a_file_whose_session_went_on_elsewhere_is_not_taken_for_forgotten(
+    first_release_code, store, db_path, tmp_path
+):
+    cues = [f"[00:0{n}.000 --> 00:0{n}.900]  {text}\n\n" for n, text in enumerate(SAID)]
+    for name, text in (("a", "".join(cues[:6])), ("longer", "".join(cues)), ("note", NOTE)):
+        (tmp_path / f"{name}.txt").write_text(text)
+    line = [sys.executable, "-c", GROWS_ELSEWHERE_AND_ANOTHER_IS_FORGOTTEN]
+    env = {"PYTHONPATH": str(first_release_code), "HOME": str(tmp_path)}
+    subprocess.run(line, env=env, cwd=tmp_path, check=True)
+    store.ingest(tmp_path / "a.txt")
+    before = texts(store, "default")
+    assert merge(tmp_path / "old.db", db_path) == 0
+    assert set(texts(store, "default")) >= set(before) != set()
 
 
 @pytest.mark.parametrize("case", ["cues", "sbv"])

@@ -17,11 +17,15 @@ SHARE_IN_COMMON = 0.8
 _WORD = re.compile(r"[^\W\d_]+")
 
 
+def may_be_recut(old_format: str, new_format: str) -> bool:
+    return old_format != new_format or old_format in ONE_CONVERSATION_FORMATS
+
+
 def reason_to_wait(
     db: apsw.Connection, user_key: int, source: str, old_format: str, conversation: Conversation
 ) -> str | None:
     """Why a conversation that matches no session must not become one, in a file read before."""
-    if old_format == conversation.format and old_format not in ONE_CONVERSATION_FORMATS:
+    if not may_be_recut(old_format, conversation.format):
         return None
     if readings.newest(db, readings.path_key(user_key, source), 1):
         return None  # the first release noted no readings, so a later one has been here

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 import apsw
@@ -85,15 +84,13 @@ def note_first_release_read(db: apsw.Connection, until: int) -> None:
     facts.put(db, "first_release_read_until", max(until, first_release_read_until(db) or 0))
 
 
-def first_release_namesakes(db: apsw.Connection, user_key: int, name: str, size: int) -> list[str]:
-    """The paths of the files of this name and size that the first release imported."""
-    rows = db.execute(
-        """SELECT path FROM stored_files LEFT JOIN file_revisions USING (user_key, path)
-           WHERE user_key = ?1 AND substr(path, -length(?2)) = ?2 AND signature GLOB ?3
-             AND format IS NOT NULL AND coalesce(revision, 1) = 1""",
-        (user_key, name, f"{size} *"),
-    )
-    return [path for (path,) in rows if PurePath(path).name == name]
+def imported(db: apsw.Connection, user_key: int) -> list[Any]:
+    """The path, size and format of each file that has given a conversation."""
+    return db.execute(
+        """SELECT path, CAST(signature AS INTEGER), format FROM stored_files
+           WHERE user_key = ? AND format IS NOT NULL""",
+        (user_key,),
+    ).fetchall()
 
 
 def read_before(db: apsw.Connection, revision: int, user_id: str | None) -> list[OlderFile]:

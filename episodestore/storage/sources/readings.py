@@ -29,6 +29,11 @@ def has_any(db: apsw.Connection, session_key: int) -> bool:
     return bool(db.execute(query, (session_key,)).get)
 
 
+def paths_of(db: apsw.Connection, session_key: int) -> set[int]:
+    query = "SELECT path FROM readings WHERE session_key = ?"
+    return {path for (path,) in db.execute(query, (session_key,))}
+
+
 def has_unread_tombstone(db: apsw.Connection, user_key: int) -> bool:
     """Whether the user has forgotten a session that no file is known to have held."""
     query = """SELECT 1 FROM stored_sessions WHERE user_key = ? AND id IS NULL

@@ -11,6 +11,7 @@ from episodestore.basics.times import now
 from episodestore.core import Core
 from episodestore.errors import InvalidInputError
 from episodestore.features import exporting
+from episodestore.features.merging.same_files import forgotten_with_files
 from episodestore.ingest import overlooked
 from episodestore.ingest.conversation_import import ConversationImport
 from episodestore.ingest.editing import refresh_description
@@ -19,9 +20,9 @@ from episodestore.ingest.sources import OfferedFile, is_store_file
 from episodestore.ingest.tally import Tally
 from episodestore.records import FileNote
 from episodestore.storage import carrying, erasing, sessions, users
-from episodestore.storage.carrying import Owner, Place
+from episodestore.storage.carrying import Account, Owner, Place
 from episodestore.storage.rehearsing import Rehearsal
-from episodestore.storage.sources import files
+from episodestore.storage.sources import files, old_files
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,11 @@ class Merge:
             with self._core.database.writing() as db:
                 files.note_first_release_read(db, read_until)
         for owner in carrying.owners(self._other):
+            has_forgotten = carrying.sessions_that_forgot(self._other, owner.key)
+            its_files = list(old_files.listed(self._other, owner.key)) if has_forgotten else []
             with self._core.database.writing() as db:
                 user_key = carrying.ensure_owner(db, owner)
+                old_files.carry(db, user_key, its_files)
             source = OfferedFile(self._path, owner.id or "")
             importer = ConversationImport(self._core, source, tally, user_key, old_format=None)
             for key in sessions.keys_of(self._other, owner.key):
@@ -82,7 +86,11 @@ class Merge:
         conversation = None
         if row.id is not None:
             told = exporting.as_conversation(theirs.db, theirs.key)
-            told = replace(told, has_relative_times=carrying.is_undated(theirs))
+            told = replace(
+                told,
+                has_relative_times=carrying.is_undated(theirs),
+                is_named_by_file=row.origin is None or row.format == "whatsapp",
+            )
             conversation = prepare(told, self._core.cleaner, now(), note)
         with self._core.database.writing() as db:
             user_key, newest = carrying.ensure_owner(db, owner), sessions.newest_key(db)
@@ -117,14 +125,18 @@ def _forgotten_by(
 ) -> Iterator[Deletion]:
     holders = {owner.digest: owner for owner in carrying.owners(holder)}
     for owner in carrying.owners(forgetter):
-        if not (same := holders.get(owner.digest)):
+        keys = carrying.sessions_that_forgot(forgetter, owner.key)
+        if not (keys and (same := holders.get(owner.digest))):
             continue
         held: dict[int, set[int]] = {}
-        for key in carrying.sessions_that_forgot(forgetter, owner.key):
+        for key in keys:
             session = Place(forgetter, key)
             found = list(carrying.still_held(session, holder, same.key, or_replaced=or_replaced))
             for its_key, position in found + overlooked.amid(session, holder, found):
                 held.setdefault(its_key, set()).add(position)
+        accounts = Account(forgetter, owner.key), Account(holder, same.key)
+        for key, position in forgotten_with_files(*accounts, set(held)):
+            held.setdefault(key, set()).add(position)
         for key, positions in held.items():
             row = sessions.row(holder, key)
             yield Deletion(same.id, key, row.id, row.title, positions)
