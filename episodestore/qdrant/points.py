@@ -23,6 +23,8 @@ from episodestore.search.in_memory import Candidate, read_candidate
 from episodestore.search.index import Entry, Provenance, Window
 from episodestore.storage.keyword_index import Document
 
+# Raise it when points gain a field: the next sync then compares, and sends the older ones again.
+REVISION = 2
 # A server refuses a request of 32 MB, and one giant episode must not stop a sync for good.
 MOST_CHARACTERS = 1_000_000
 

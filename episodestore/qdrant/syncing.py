@@ -62,7 +62,7 @@ class Sync:
         self._user_id = user_id
         self._on_sent = on_sent
         self._feed = Feed(core, user_id)
-        self._fact = f"qdrant_cursor_{digest(str(connection), self._feed.id)}"
+        self._fact = f"qdrant_cursor_{points.REVISION}_{digest(str(connection), self._feed.id)}"
         self._bookmark_id = bookmark_id(self._feed.store_id, user_id)
         self._synced = Synced()
         self._spec = core.model_spec()

@@ -197,6 +197,24 @@ def test_a_restored_backup_takes_the_collection_back(filled, open_store, mirror,
     assert mirrored(mirror) == present(restored)
 
 
+def test_the_first_releases_points_are_sent_again_once(
+    first_release, open_store, db_path, target, mirror
+):
+    script = """import sys
+from episodestore import EpisodeStore
+from episodestore.qdrant import QdrantMirror
+with EpisodeStore(sys.argv[1]) as store, QdrantMirror(sys.argv[2]) as mirror:
+    store.add_episode("s", [{"role": "user", "content": "We chose Redis."}])
+    mirror.sync(store)"""
+    old = first_release("-c", script, db_path, target)
+    _, errors = old.communicate()
+    assert old.returncode == 0, errors
+    assert sessions_in(mirror.search("Redis")) == ["s"]
+    store = open_store()
+    assert [mirror.sync(store).sent for _ in range(2)] == [1, 0]
+    assert sessions_in(mirror.search("Redis", kind="api")) == ["s"]
+
+
 def test_a_collection_that_was_dropped_is_filled_again(filled, mirror, target, collection):
     mirror.sync(filled)
     mirror.close()
