@@ -35,7 +35,9 @@ class Cursor:
         """The user and the assistant take turns. The rows' order is not the chat's."""
         for number, words in reversed(list(enumerate(said))):
             bubble = words if isinstance(words, dict) else {"type": 1 + number % 2, "text": words}
-            self.put(f"bubbleId:{id}:{number}", {"createdAt": TIME} | bubble)
+            self.put(
+                f"bubbleId:{id}:{number}", {"bubbleId": str(number), "createdAt": TIME} | bubble
+            )
         chat = {
             "name": "Bread",
             "fullConversationHeadersOnly": [{"bubbleId": str(n)} for n in range(len(said))],
@@ -182,13 +184,29 @@ def test_bubbles_with_fields_of_the_wrong_type(tmp_path):
     assert len(read_path(editor.path).conversations) > 50
 
 
+STAMP = "<timestamp>Friday, Mar 14, 2025, 8:59 AM (UTC)</timestamp>"
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+@pytest.mark.parametrize(("name", "start"), [(SESSION, 1), (SESSION, 2), ("a", 0), ("a", 2)])
+def test_cursors_log_may_be_renamed_or_lose_its_start(tmp_path, store, name, start, forgets):
+    said = ["Go on.", "Read it.", "Go on.", "Fixed it.", "Go on.", "Tested it.", "Go on.", "New."]
+    log = [cursor(("user", "assistant")[n % 2], text(words)) for n, words in enumerate(said)]
+    store.ingest(write(tmp_path, jsonl(*log[:6]), f"{SESSION}.jsonl"))
+    if forgets:
+        store.forget(user_id="default", session_id=SESSION)
+    store.ingest(write(tmp_path, jsonl(*log[start:]), f"{name}.jsonl"))
+    (session,) = store.get_sessions()
+    assert stored(store, session.id) == said[6 * forgets :]
+
+
 @pytest.mark.parametrize("order", [list, reversed])
 def test_a_chat_in_both_cursors_log_and_its_database_is_stored_once(tmp_path, store, order):
     editor = Cursor(tmp_path)
     with closing(editor.db):
         editor.save(SESSION, "Fix it.", "Looking.", FAILED_CALL, "Done.")
     log = jsonl(
-        cursor("user", text("<user_query>\nFix it.\n</user_query>")),
+        cursor("user", text(f"{STAMP}\n<user_query>\nFix it.\n</user_query>")),
         cursor("assistant", text("Looking.\n\n[REDACTED]"), tool_use("Shell", command="make")),
         cursor("assistant", text("Done.")),
     )
@@ -196,6 +214,7 @@ def test_a_chat_in_both_cursors_log_and_its_database_is_stored_once(tmp_path, st
         store.ingest(path)
     assert stored(store) == ["Fix it.", "Looking.", "Shell make\nFailed: no rule", "Done."]
     assert len(store.get_sessions()) == 1
+    assert store.ingest(write(tmp_path, log, "renamed.jsonl")).turns.added == 0
 
 
 @pytest.mark.parametrize("name", ["other.db", "other", "opencode.db"])

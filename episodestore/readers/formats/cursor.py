@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from episodestore.readers import building
-from episodestore.readers.agent_sessions import gathered_lines
-from episodestore.readers.cursor_chats import CursorChat
+from episodestore.readers.agent_sessions import AgentSession, gathered_lines
 from episodestore.readers.dates import spelled_moment
 from episodestore.readers.interface import Finding
 from episodestore.readers.lines import Lines
@@ -52,11 +51,13 @@ def read(source: Source) -> Iterator[Finding]:
     for conversation in chat.whole(gathered_lines(source) or map(record_of, lines)):
         if not conversation.project and (above := _ABOVE_PROJECTS.match(chat.slug)):
             conversation.project = chat.slug[above.end() :]
+        # Only prompts have a time, and a rough one: the editor's database has others for them.
+        conversation.has_relative_times = True
         yield conversation
     yield from lines.notices()
 
 
-class _Transcript(CursorChat):
+class _Transcript(AgentSession):
     format = FORMAT
 
     def __init__(self, source: Source, state: Record) -> None:
@@ -78,10 +79,11 @@ class _Transcript(CursorChat):
             return
         for block in blocks:
             if block.get("type") in _CALLS:
-                self.use(block.get("name"), block.get("input"))
+                self.call(block.get("name"), block.get("input"), None)
                 self._find_folder(record_of(block.get("input")))
             else:
-                self.reply(_REDACTED.sub("", building.text_in(block).strip()))
+                words = _REDACTED.sub("", building.text_in(block).strip())
+                self.say("assistant", words.strip(), None)
 
     def _read_prompt(self, text: str, blocks: list[Record]) -> None:
         if time := _TIME.search(text):
@@ -91,7 +93,7 @@ class _Transcript(CursorChat):
         else:
             text = building.without_spans(text, dict.fromkeys(_OPENING_TAG.findall(text)))
         if text.strip() or building.pictures_in(blocks):
-            self.prompt(text, blocks)
+            self.say("user", text, None, blocks)
 
     def _find_folder(self, arguments: Record) -> None:
         """The paths that the agent works on show which of the slug's dashes were slashes."""

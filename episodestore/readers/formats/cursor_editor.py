@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from episodestore.readers.agent_sessions import path_in
-from episodestore.readers.cursor_chats import CursorChat
+from episodestore.basics.conversations import Conversation, Message
+from episodestore.readers.agent_sessions import AgentSession, path_in
 from episodestore.readers.databases import Look, json_in, look_into, read_changed
 from episodestore.readers.interface import Finding
 from episodestore.readers.logs import SUBAGENT_SKIPPED
@@ -87,8 +88,12 @@ def _read_chat(key: str, source: Source) -> Iterator[Finding]:
         source.unknown.add_empty([json_in(value) for value in values.values()])
 
 
-class _Chat(CursorChat):
+class _Chat(AgentSession):
     format = FORMAT
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        """A duplicated chat is kept whole, as its log has it."""
+        return replace(super().conversation(messages), may_copy_history=False)
 
     def feed(self, bubble: Record) -> None:
         timing = record_of(bubble.get("timingInfo"))
@@ -96,25 +101,26 @@ class _Chat(CursorChat):
         folders = (*list_of(bubble.get("workspaceUris")), bubble.get("workspaceProjectDir"))
         self.remember(cwd=path_in(folders[0]))
         text = text_of(bubble.get("text") or bubble.get("rawText"))
+        id = label_of(bubble.get("bubbleId"))
         if bubble.get("type") not in (_USER, _ASSISTANT):
             self.source.unknown.add(bubble.get("type"), text)
         elif bubble["type"] == _USER:
             if text.strip() and not bubble.get("isSimulatedMsg"):
-                self.prompt(text)
+                self.say("user", text, id)
         elif not bubble.get("isThought"):
-            self.reply(text)
-            self._read_call(record_of(bubble.get("toolFormerData")))
+            self.say("assistant", text.strip(), id)
+            self._read_call(record_of(bubble.get("toolFormerData")), id and f"{id}-call")
 
-    def _read_call(self, call: Record) -> None:
+    def _read_call(self, call: Record, id: str | None) -> None:
         name = re.sub(r"_v\d$", "", text_of(call.get("name")))
         arguments = json_in(call.get("rawArgs")) or json_in(call.get("params"))
         # Until a call has its arguments, they are still being written.
         if not name or not arguments:
             return
         file = {"path": arguments.get("relativeWorkspacePath")}
-        key = self.use(_TOOLS.get(name, name), file | arguments)
+        self.call(_TOOLS.get(name, name), file | arguments, id)
         result, error = json_in(call.get("result")), json_in(call.get("error"))
         output = label_of(result.get("output"), error.get("modelVisibleErrorMessage")) or ""
         failed = call.get("status") == "error" or result.get("exitCodeV2", result.get("exitCode"))
         if call.get("status") != "loading":
-            self.work.result(key, output, failed=bool(failed))
+            self.work.result(id, output, failed=bool(failed))
