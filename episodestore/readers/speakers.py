@@ -125,6 +125,7 @@ def with_whole_names(spoken: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Labels and their words, where a name such as "Team: Ops" was cut at its own colon.
 
     It was if another name follows that label every time, and one of those recurs.
+    Another speaker's name there is that of somebody who is spoken to.
     """
     following: dict[str, list[str]] = defaultdict(list)
     for label, words in spoken:
@@ -133,7 +134,8 @@ def with_whole_names(spoken: list[tuple[str, str]]) -> list[tuple[str, str]]:
     cut = {
         label
         for label, seconds in following.items()
-        if all(seconds) and len(set(seconds)) < len(seconds) and all(map(could_be_name, seconds))
+        if all(seconds) and len(set(seconds)) < len(seconds)
+        if all(could_be_name(second) and second not in following for second in seconds)
     }
     whole = []
     for label, words in spoken:

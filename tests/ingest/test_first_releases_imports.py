@@ -44,6 +44,7 @@ def dialogue(texts, names=("Ann", "Bob")):
 
 SAID, MORE = (*BAKING, *TRAVEL), (*BAKING, *TRAVEL, NEW)
 RENAMED = ("Annie", "Bob Smith")
+WITH_COLON = ("Ann", "Work: Bob")
 SECRET = ("Use ACME-12345678 for the zebrafish.", "Noted.")
 IN_ZONE = {"store": {"timezone": "Asia/Kolkata"}}
 # The file as the first release read it; its later name and text; and the later settings.
@@ -56,6 +57,7 @@ CASES = {
     "later export": ("a.txt", whatsapp(SAID), "b.txt", whatsapp(MORE, start=3), {}),
     "one renamed": ("a.txt", whatsapp(SAID), "b.txt", whatsapp(MORE, ("Ann", "Rob")), {}),
     "all renamed": ("a.txt", whatsapp(SAID), "a.txt", whatsapp(MORE, RENAMED), {}),
+    "colon": ("a.txt", whatsapp(SAID, WITH_COLON), "b.txt", whatsapp(MORE, WITH_COLON), {}),
     "other speakers": ("a.txt", dialogue(SAID), "a.txt", dialogue(MORE, RENAMED), {}),
     "split turn": (
         "a.json",

@@ -46,6 +46,18 @@ def test_an_append_reads_only_the_last_turns(tmp_path, kind):
         assert [x for x in ("Annika", "User", "kelp") if x in json.dumps(bookmark.state)] == []
 
 
+def test_the_lines_before_a_bookmark_still_show_where_a_name_ends(tmp_path):
+    text = long_text("whatsapp").replace("Annika", "Work: Annika")
+    bookmark = read(tmp_path, text).bookmark
+    for n in range(330, 360, 5):
+        more = whatsapp(n, "Hi") + whatsapp(n + 1, "Recipe: a") + whatsapp(n + 3, "Recipe: b")
+        text += more.replace("Annika", "Work: Annika")
+        reading = read_path(write(tmp_path, text), bookmark)
+        bookmark = reading.bookmark
+        assert reading.findings[0] == Resumed()
+        assert {message.name for message in reading.messages} <= {"Work: Annika", "Bogdan"}
+
+
 @pytest.mark.parametrize("kind", LINES)
 def test_a_store_that_follows_the_appends_holds_what_the_whole_file_gives(tmp_path, kind):
     chance, text = random.Random(kind), long_text(kind)

@@ -131,3 +131,24 @@ def test_joined_exports_that_overlap_tell_each_message_once(tmp_path):
 def test_a_dash_that_an_editor_curled_begins_no_other_export(tmp_path):
     text = android(f"Ann: Look:\n{PASTED}", "Bo: Wow").replace(" - ", " – ", 1)
     assert [name for name, _ in read(tmp_path, text).said] == ["Ann", "Bo"]
+
+
+def lines_of(*said):
+    return "".join(f"14/03/2025, 09:{n:02} - {line}\n" for n, line in enumerate(said))
+
+
+def test_the_whole_file_shows_whether_a_colon_is_in_a_name(tmp_path):
+    turns = [("Work: Anna", "Hi."), ("Work: Anna", "Plan: go\non"), ("Work: Tom", "Ok.")]
+    turns += [("Bo", "Note: a"), ("Bo", "Note: b"), ("Cy", "Bo: go."), ("Cy", "Bo: stop.")]
+    turns += [("Di", "Recipe: a"), ("Di", "Recipe: b"), ("Di", "Done."), ("Ed", "Once: only")]
+    said = [*map(": ".join, turns), "Work: Anna: <Media omitted>"]
+    assert [(m.name, m.content) for m in read(tmp_path, lines_of(*said)).messages] == turns
+
+
+def test_nothing_is_doubled_when_a_later_export_shows_otherwise(tmp_path, store):
+    said = ["Bo: Hi.", "Work: Anna: One.", "Work: Anna: Two.", "Work: Three."]
+    for count in (2, 3, 4):
+        (path := tmp_path / f"{count}.txt").write_text(lines_of(*said[:count]))
+        store.ingest(path)
+    rows = store.sql("SELECT name || ': ' || content AS line FROM turns ORDER BY position")
+    assert [row["line"] for row in rows] == said

@@ -9,7 +9,7 @@ import apsw
 
 from episodestore.basics.conversations import Message
 from episodestore.ingest.identity.likeness import is_shortened, is_start_of, starts_with
-from episodestore.ingest.identity.rereading import was_read_with_wrapping
+from episodestore.ingest.identity.rereading import has_other_name_end, was_read_with_wrapping
 from episodestore.storage import known_turns
 from episodestore.storage.known_turns import KnownTurn
 
@@ -62,7 +62,7 @@ def version_of(
         if is_start_of(known, message):
             changes.note_growth(known, message)
             return known
-        if was_read_with_wrapping(known, message):
+        if was_read_with_wrapping(known, message) or has_other_name_end(known, message):
             return known
     return None
 

@@ -11,6 +11,7 @@ from episodestore.basics.conversations import Conversation, Message
 from episodestore.ingest.identity import ids, likeness, nearby
 from episodestore.ingest.identity.nearby import CANDIDATES, CLEAR_RUN
 from episodestore.ingest.identity.pairing import Pairing, pair_gaps, pair_twins
+from episodestore.ingest.identity.rereading import has_other_name_end
 from episodestore.ingest.identity.sequence import KnownSequence
 from episodestore.storage import clues, known_turns, sessions
 from episodestore.storage.digests import digest
@@ -182,6 +183,7 @@ def _with_id_of(
         return None
     for turn in known_turns.versions_of(db, key, message.id):
         fits = known.could_be(turn, replace(message, id=None))
-        if (is_own and is_unique) or (fits and likeness.is_start_of(turn, message)):
+        is_same = likeness.is_start_of(turn, message) or has_other_name_end(turn, message)
+        if (is_own and is_unique) or (fits and is_same):
             return known.index_of.get(turn.position)
     return None

@@ -12,11 +12,27 @@ _MARKS_OF_WRAPPING = ("</", "&lt;/", "## My request", "the user's editor context
 
 
 def forms_of(message: Message) -> list[Message]:
-    """The message, and for a tool's call also the one line that format 1 kept of it."""
+    """The message, and what format 1 made of it.
+
+    That kept one line of a tool's call, and ended a speaker's name at its first colon.
+    """
+    label, colon, rest = (message.name or "").partition(": ")
+    if colon:
+        return [message, replace(message, name=label, content=f"{rest}: {message.content}")]
     if message.role != "tool":
         return [message]
     brief = shortened(message.content.partition("\n")[0], LONGEST_BRIEF)
     return [message] if brief == message.content else [message, replace(message, content=brief)]
+
+
+def has_other_name_end(known: KnownTurn, message: Message) -> bool:
+    """Whether the two are one line, such as "Work: Anna: Hi", parted at different colons."""
+    parts = f"{message.name}: {message.content}".split(": ", 2) if message.name else []
+    cuts = ((": ".join(parts[:n]), ": ".join(parts[n:])) for n in range(1, len(parts)))
+    return any(
+        name != message.name and digest(message.role, name, words) == known.digest
+        for name, words in cuts
+    )
 
 
 def is_fuller_call(known: KnownTurn, message: Message) -> bool:

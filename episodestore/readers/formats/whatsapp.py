@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import pairwise
 
 from episodestore.basics.conversations import Conversation, Message
@@ -16,7 +17,7 @@ from episodestore.readers.dates import in_zone, is_day_first
 from episodestore.readers.growing_text import GrowingText
 from episodestore.readers.interface import Finding, ReadOptions
 from episodestore.readers.source import Source
-from episodestore.readers.speakers import cast_of
+from episodestore.readers.speakers import cast_of, with_whole_names
 from episodestore.readers.speech import zoom_chat
 from episodestore.readers.values import digest
 
@@ -40,12 +41,16 @@ class _Chat:
         self._all = examples + self.stamps
         self.day_first = _orders(self._all, source.options)
         self.times = [stamp.time(day_first=self.day_first[stamp.style]) for stamp in self.stamps]
-        self.cast = cast_of(set(filter(None, map(_name, self._all))))
+        sent = {s.line: (name, _text(s.rest)) for s in self._all if (name := _name(s))}
+        whole = with_whole_names(list(sent.values()))
+        self.names = {line: name for line, (name, _) in zip(sent, whole, strict=True)}
+        self._colon_examples = _colon_examples(sent)
+        self.cast = cast_of(set(self.names.values()))
         # Chat logs of other programs have such lines too, with "User" and "Assistant" for names.
         self.has_assistant = {role for role, _ in self.cast.values()} >= {"user", "assistant"}
 
     def next_examples(self, style: object) -> list[int]:
-        """The lines that show the order of day and month, the clock, and who has a role."""
+        """The lines that show the order of day and month, the clock, the names and the roles."""
         shown: dict[object, int] = {}
         for stamp in self._all:
             shown.setdefault(ROLES.get(_name(stamp).lower()) if _name(stamp) else "", stamp.line)
@@ -53,7 +58,7 @@ class _Chat:
                 first, middle, hour = map(int, stamp.parts.group("first", "middle", "hour"))
                 shown.setdefault((first > 12, middle > 12, first == middle, hour > 12), stamp.line)
                 shown.setdefault((stamp.words,), stamp.line)
-        return list(shown.values())
+        return [*shown.values(), *self._colon_examples]
 
 
 def recognises(source: Source) -> bool:
@@ -111,15 +116,19 @@ def _turns(chat: _Chat, source: Source) -> Iterator[list[Message]]:
     told: set[str] = set()
     previous = None
     for stamp, time, end in zip(chat.stamps, chat.times, ends, strict=False):
-        spoken = SENDER.match("\n".join([stamp.rest, *chat.lines[stamp.line + 1 : end]]))
-        name = _name(stamp)
-        words, attached = words_and_attachment(
-            spoken[2] if spoken and name else "",
+        label, name = _name(stamp), chat.names.get(stamp.line, "")
+        lines = [stamp.rest, *chat.lines[stamp.line + 1 : end]]
+        text = _text("\n".join(lines)) if name else ""
+        read = partial(
+            words_and_attachment,
             is_ios=not stamp.is_android,
             has_media=chat.lines[stamp.line].startswith(MARK),
         )
+        words, attached = read(text)
         # To the minute, since Android gives no seconds, and with no zone, which may be corrected.
-        key = digest(_minute(time), name, words)
+        key = digest(_minute(time), label, words)
+        if name != label:  # only now, since the id must not change when more lines show the name
+            words, attached = read(text := text[len(name) - len(label) :])
         if time and previous and previous - time > (timedelta() if occurrences[key] else DISORDER):
             occurrences.clear()  # another export begins, and may tell the same messages again
         previous = _minute(time) or previous
@@ -129,7 +138,7 @@ def _turns(chat: _Chat, source: Source) -> Iterator[list[Message]]:
         pictures = source.pictures(attached)
         role, shown = chat.cast[name] if name and chat.has_assistant else ("user", name)
         turn = said(role, words, name=shown, id=id, timestamp=timestamp, pictures=pictures)
-        yield [] if id in told else newly_read(turn, spoken and spoken[2].startswith(MARK))
+        yield [] if id in told else newly_read(turn, text.startswith(MARK))
         told.add(id)
 
 
@@ -142,11 +151,31 @@ def _minute(time: datetime | None) -> datetime | None:
 
 
 def _name(stamp: Stamp) -> str:
-    """The sender, or nothing for a notice."""
+    """The sender up to the first colon, or nothing for a notice."""
     spoken = SENDER.match(stamp.rest)
     name = spoken[1].replace(MARK, "").strip() if spoken else ""
     is_in_quotation = len(_QUOTATION_MARKS.findall(name)) % 2
     return "" if stamp.is_android and (is_in_quotation or _NOTICE.search(name)) else name
+
+
+def _text(rest: str) -> str:
+    """What follows the first colon."""
+    spoken = SENDER.match(rest)
+    return spoken[2] if spoken else ""
+
+
+def _colon_examples(sent: dict[int, tuple[str, str]]) -> list[int]:
+    """For each label, a line that shows it to be a whole name, or else two of each continuation."""
+    openings: dict[str, dict[str | None, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for line, (label, text) in sent.items():
+        opening, colon, _ = text.partition(": ")
+        openings[label][opening if colon else None].append(line)
+    return [
+        line
+        for own in openings.values()
+        for lines in ([own[None][:1]] if None in own else own.values())
+        for line in lines[:2]
+    ]
 
 
 def _orders(stamps: list[Stamp], options: ReadOptions) -> dict[object, bool]:
