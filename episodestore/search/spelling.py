@@ -66,7 +66,7 @@ def _own_words(term: Term, texts_matching: TextsMatching) -> list[str]:
         return _found(word, set(), texts_matching)[: MOST_COMPLETIONS if term.is_start else 1]
     slips = _one_slip_from(word)
     # People drop and swap letters more often than they type wrong ones.
-    likelier = {slip for slip in slips if Counter(slip) >= Counter(word)}
+    likelier = {slip for slip in slips if len(slip) > len(word) or sorted(slip) == sorted(word)}
     return (
         _found(word, likelier, texts_matching) or _found(word, slips - likelier, texts_matching)
     )[:1]

@@ -9,7 +9,9 @@ from episodestore.config.settings import SearchSettings
 from episodestore.records import Turn
 from episodestore.search import weights
 from episodestore.search.index import Shortlist
-from episodestore.search.passages.layout import LONGEST_PASSAGE, Layout, is_instruction
+from episodestore.search.passages.analysis import LONGEST_PASSAGE
+from episodestore.search.passages.layout import Layout, is_instruction
+from episodestore.search.passages.lexicon import lexicon_of
 from episodestore.search.passages.matching import Matcher
 from episodestore.search.passages.signs import Signs, read_signs
 from episodestore.search.terms import QUOTED
@@ -43,8 +45,10 @@ class Passages:
         self._episodes = [entry.episode for entry in shortlist.entries]
         self._is_embedded = [bool(query.vector and entry.windows) for entry in shortlist.entries]
         vectors = query.embedder.word_vectors if query.embedder and shortlist.entries else None
-        self._matcher = Matcher(shortlist.terms, vectors)
-        self.layout = layout = Layout(self._episodes, list(map(stem, self._matcher.words)))
+        self._lexicon = lexicon_of(vectors)
+        self._matcher = Matcher(shortlist.terms, self._lexicon)
+        clues = tuple(map(stem, self._matcher.words))
+        self.layout = layout = Layout(self._episodes, clues, self._lexicon)
         self._entry = layout.entry[layout.first]
         self._bounds = np.searchsorted(self._entry, range(len(self._episodes) + 1)).tolist()
         self.are_ranked = bool(layout.texts and (self._matcher.words or query.vector))
@@ -114,7 +118,8 @@ class Passages:
 
     def shortened(self, pieces: range) -> Iterator[range]:
         """Ever fewer of the pieces, each time without the end that matches less."""
-        matches = self._matcher.read([self.layout.texts[each] for each in pieces])[0]
+        words = self._lexicon.records_of([self.layout.texts[each] for each in pieces])
+        matches, _ = self._matcher.read(words)
         worth = dict(zip(pieces, matches @ self._matcher.shares, strict=True))
         while len(pieces) > 1:
             pieces = pieces[1:] if worth[pieces[0]] < worth[pieces[-1]] else pieces[:-1]

@@ -1,20 +1,15 @@
 """Lay episodes out as pieces, and as the overlapping passages that runs of pieces make."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from episodestore.basics.conversations import CHECKPOINT_ID_PREFIX
 from episodestore.records import Episode, Turn
-from episodestore.text.splitting import pieces_of
-
-LONGEST_PASSAGE = 400
-FENCE = "```"
-# Room is left for the fences that a passage needs if it begins or ends inside code.
-LONGEST_WITH_CODE = LONGEST_PASSAGE - 2 * len(f"{FENCE}\n")
-# Of a longer turn, only the stretch with the most of the query's words is read.
-MOST_CHARACTERS_A_TURN = 30_000
+from episodestore.search.passages.analysis import FENCE, LONGEST_WITH_CODE, NO_ROWS, analysis_of
+from episodestore.search.passages.lexicon import Lexicon
 
 
 class Said(NamedTuple):
@@ -43,21 +38,21 @@ def fenced(text: str, *, starts_in_code: bool, ends_in_code: bool) -> str:
 class Layout:
     """Arrays with a row for each piece, and `first` and `last` with one for each passage."""
 
-    def __init__(self, episodes: Sequence[Episode], clues: Sequence[str]) -> None:
-        self.said: list[Said] = []
-        self.texts: list[str] = []
-        rows: list[tuple[int, int, bool]] = []
-        counts = []
+    def __init__(
+        self, episodes: Sequence[Episode], clues: tuple[str, ...], lexicon: Lexicon
+    ) -> None:
+        said, analyses = [], []
         for entry, episode in enumerate(episodes):
-            for turn in [t for t in episode.turns if not is_instruction(t)] or episode.turns:
-                text = text_of(turn)
-                if pieces := pieces_of(text, LONGEST_WITH_CODE, *_stretch(text, clues)):
-                    self.said.append(Said(entry, turn, text))
-                    self.texts += [text[start:end] for start, end, _ in pieces]
-                    rows += pieces
-                    counts.append(len(pieces))
-        self.start, self.end, self.is_code = np.array(rows, int).reshape(-1, 3).T
-        self.turn = np.repeat(np.arange(len(counts)), counts)
+            turns = [turn for turn in episode.turns if not is_instruction(turn)] or episode.turns
+            said += (own := [Said(entry, turn, text_of(turn)) for turn in turns])
+            analyses.append(analysis_of(tuple(each.text for each in own), clues, lexicon))
+        counts = [count for each in analyses for count in each.counts]
+        self.said = list(compress(said, counts))
+        self.texts = [text for each in analyses for text in each.texts]
+        self.words = b"".join(each.words for each in analyses)
+        rows = np.concatenate([NO_ROWS, *(each.rows for each in analyses)])
+        self.start, self.end, self.is_code, self.has_code, self.asks, self.narrates = rows.T
+        self.turn = np.repeat(np.arange(len(self.said)), list(filter(None, counts)))
         self.entry = np.array([each.entry for each in self.said], int)[self.turn]
 
         # A passage starts at any piece and takes all that fits, unless another already holds that.
@@ -73,16 +68,3 @@ class Layout:
             starts_in_code=bool(self.is_code[first]),
             ends_in_code=bool(self.is_code[last]),
         )
-
-
-def _stretch(text: str, clues: Sequence[str]) -> tuple[int, int]:
-    """All of a turn or, of a huge one, the part that has the most of the clues."""
-    if len(text) <= MOST_CHARACTERS_A_TURN:
-        return 0, len(text)
-
-    def clues_from(start: int) -> int:
-        part = text[start : start + MOST_CHARACTERS_A_TURN].lower()
-        return sum(clue in part for clue in clues)
-
-    start = max(range(0, len(text), MOST_CHARACTERS_A_TURN - LONGEST_PASSAGE), key=clues_from)
-    return start, min(len(text), start + MOST_CHARACTERS_A_TURN)

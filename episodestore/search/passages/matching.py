@@ -2,67 +2,25 @@
 
 import re
 import struct
-import zlib
 from collections.abc import Sequence
-from enum import IntEnum
-from functools import lru_cache
-from string import punctuation
 
 import numpy as np
 
 from episodestore.embedding.vectors import Vector
-from episodestore.embedding.word_vectors import Places, WordVectors
+from episodestore.embedding.word_vectors import Places
+from episodestore.search.passages.lexicon import RECORD, Kind, Lexicon, checksum
 from episodestore.search.weighing import WeighedTerm
 from episodestore.storage import keyword_text
-from episodestore.text.words import CALENDAR_WORDS, stem, word_set
 
 UNLIKE = 0.3  # the cosine up to which two words have nothing in common
 # Two unknown words may go by the same known one, and are still not the same.
 MOST_ALIKE = 0.9
 WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
-NOT_A_WORD = re.compile(r"[^\w\u0300-\u036f\u0900-\u0dff+#]|_")
-BREAK = "\0"  # the word that opens each text
-SPACES = bytes(32 if chr(byte) in set(punctuation) - {"+", "#"} else byte for byte in range(256))
-CAUSE_WORDS = word_set("because cause caused causes causing due reason problem issue bug fix")
-TIME_WORDS = CALENDAR_WORDS | word_set("yesterday today ago last next recently")
-# A word's row in the table of vectors, a checksum of its stem, and its kind.
-RECORD = struct.Struct("=iii")
-MOST_WORDS_KEPT = 100_000
-
-
-class Kind(IntEnum):
-    """What a word may be, whatever the query."""
-
-    NUMBER = 0
-    CAUSE = 1
-    TIME = 2
-    OTHER = 3
-    BREAK = 4
-
-
-class Lexicon(dict[str, bytes]):
-    """A record for each part of each word met, so that a text becomes an array in one join."""
-
-    def __init__(self, vectors: WordVectors | None) -> None:
-        self._vectors = vectors
-
-    def __missing__(self, word: str) -> bytes:
-        if len(self) >= MOST_WORDS_KEPT:
-            self.clear()
-        self[word] = records = b"".join(map(self._record_of, _parts_of(word)))
-        return records
-
-    def _record_of(self, part: str) -> bytes:
-        place = self._vectors.place_of(part) if self._vectors else -1
-        return RECORD.pack(place, _checksum(part), _kind_of(part))
-
-
-_lexicon_of = lru_cache(maxsize=2)(Lexicon)
 
 
 class Matcher:
-    def __init__(self, terms: Sequence[WeighedTerm], vectors: WordVectors | None) -> None:
-        self._vectors = vectors
+    def __init__(self, terms: Sequence[WeighedTerm], lexicon: Lexicon) -> None:
+        self._lexicon, self._vectors = lexicon, lexicon.vectors
         shares: dict[str, float] = {}
         forms: dict[str, set[str]] = {}
         for each in terms:
@@ -75,13 +33,11 @@ class Matcher:
         self.words = [word for word, share in shares.items() if share]
         self.shares = np.array([shares[word] for word in self.words], np.float32)
         self.shares /= self.shares.sum() or 1
-        self._stems = [set(map(_checksum, forms[word])) for word in self.words]
+        self._stems = [set(map(checksum, forms[word])) for word in self.words]
         self._wanted = {struct.pack("=i", each) for stems in self._stems for each in stems}
-        self._lexicon = _lexicon_of(vectors)
 
-    def read(self, texts: Sequence[str]) -> tuple[Vector, Vector]:
+    def read(self, records: bytes) -> tuple[Vector, Vector]:
         """For each text, its best match of each query word, and how many words it has of a kind."""
-        records = b"".join(map(self._lexicon.__getitem__, _words_of(texts)))
         places, stems, kinds = np.frombuffer(records, np.int32).reshape(-1, 3).T
         matches = np.zeros((len(self.words), len(places)), np.float32)
         if self._vectors:
@@ -94,8 +50,9 @@ class Matcher:
                 row[stems == each] = 1
         is_break = kinds == Kind.BREAK
         cells = (is_break.cumsum() - 1) * len(Kind) + kinds
-        counts = np.bincount(cells, minlength=len(texts) * len(Kind)).reshape(-1, len(Kind))
-        best = np.maximum.reduceat(matches, np.flatnonzero(is_break), axis=1)
+        starts = np.flatnonzero(is_break)
+        counts = np.bincount(cells, minlength=len(starts) * len(Kind)).reshape(-1, len(Kind))
+        best = np.maximum.reduceat(matches, starts, axis=1)
         return best.T, counts.astype(np.float32)
 
     def highlights(self, text: str) -> tuple[tuple[int, int], ...]:
@@ -108,7 +65,7 @@ class Matcher:
         return tuple(spans)
 
     def _is_wanted(self, word: str) -> bool:
-        records = self._lexicon[word]
+        records = self._lexicon.by_word[word]
         if len(records) == RECORD.size:
             return records[4:8] in self._wanted
         return any(records[at : at + 4] in self._wanted for at in range(4, len(records), 12))
@@ -121,33 +78,3 @@ def _distinct(places: Places) -> tuple[Places, Places]:
     distinct = np.flatnonzero(numbers > 0)
     numbers[distinct] = np.arange(len(distinct))
     return np.where(distinct == len(numbers) - 1, -1, distinct), numbers[places]
-
-
-def _words_of(texts: Sequence[str]) -> list[str]:
-    """Translating bytes is several times quicker than any pattern."""
-    plain = (
-        text.replace(BREAK, " ")
-        if text.isascii()
-        else NOT_A_WORD.sub(" ", keyword_text.normalise(text))
-        for text in texts
-    )
-    return f" {BREAK} ".join(["", *plain]).encode().translate(SPACES).decode().split()
-
-
-def _parts_of(word: str) -> list[str]:
-    """Those under which the keyword index finds it."""
-    if word.isascii() and word.isalpha() and word[1:].islower():
-        return [word.lower()]
-    return re.findall(r"[^\s+#]+", keyword_text.indexable(word).lower())
-
-
-def _checksum(word: str) -> int:
-    return zlib.crc32(stem(word).encode()) >> 1
-
-
-def _kind_of(word: str) -> Kind:
-    if word == BREAK:
-        return Kind.BREAK
-    if word[0].isdigit():
-        return Kind.NUMBER
-    return Kind.CAUSE if word in CAUSE_WORDS else Kind.TIME if word in TIME_WORDS else Kind.OTHER

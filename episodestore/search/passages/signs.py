@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from episodestore.embedding import vectors
 from episodestore.embedding.vectors import Vector
 from episodestore.search.index import Shortlist
-from episodestore.search.passages.layout import LONGEST_PASSAGE, Layout, Said
-from episodestore.search.passages.matching import Kind, Matcher
+from episodestore.search.passages.analysis import LONGEST_PASSAGE
+from episodestore.search.passages.layout import Layout, Said
+from episodestore.search.passages.lexicon import Kind
+from episodestore.search.passages.matching import Matcher
 from episodestore.search.query import Query
 from episodestore.storage.vector_index import SHORT_TURN_BYTES
 from episodestore.text.periods.vocabulary import is_broad
@@ -31,9 +33,6 @@ WANTS_TIME = re.compile(r"^when\b|\b(?:what|which) (?:time|day|date|month|year)\
 WANTS_ERROR = re.compile(r"\b(?:error|warning|exception|panic|fail|broke|crash|complain)")
 WANTS_OWN_WORDS = re.compile(r"\b(?:(?:did|have|do|am|was|had) i|i(?:'ve| have)? (?:said|told))\b")
 IS_PERSONAL = re.compile(r"\b(?:i|my|me)\b")
-NARRATION = re.compile(
-    r"\W*(?:(?:now|first|next),? )?(?:let me|let's|i'll|i will|i need to|sure|certainly)", re.I
-)
 NAME = re.compile(r"(\w+)(?:'s)?")
 NEARBY = 16  # pieces
 OPENING_CHARACTERS = 500  # about as far as a turn's first vector reaches
@@ -41,7 +40,7 @@ COSINE_OF_FULL_COVER = 0.6
 
 
 def read_signs(layout: Layout, matcher: Matcher, shortlist: Shortlist) -> Signs:
-    matches, kinds = matcher.read(layout.texts)
+    matches, kinds = matcher.read(layout.words)
     signs = _of_words(layout, matches, matcher) | _of_sessions(layout, matches, matcher, shortlist)
     signs |= _of_meaning(layout, shortlist, signs["cover"])
     signs |= _of_manner(layout, kinds, matcher.words, shortlist.query.text.lower())
@@ -136,8 +135,7 @@ def _without_speakers(query: Query, layout: Layout) -> Query:
 def _of_manner(layout: Layout, kinds: Vector, words: Sequence[str], query: str) -> Signs:
     first, last = layout.first, layout.last
     has = _over(np.add, kinds, first, last)
-    ticks = np.array([("`" in text) for text in layout.texts])
-    has_code = _over(np.maximum, layout.is_code | ticks, first, last)
+    has_code = _over(np.maximum, layout.has_code, first, last)
     is_request = _by_turn(layout, lambda said: said.turn.role == "user" and not said.turn.name)
     is_tool = _by_turn(layout, lambda said: said.turn.role == "tool")
     names = {said.turn.name for said in layout.said}
@@ -152,8 +150,8 @@ def _of_manner(layout: Layout, kinds: Vector, words: Sequence[str], query: str) 
         "tool_if_wanted": is_tool * bool(WANTS_ERROR.search(query)),
         "named_speaker": _by_turn(layout, lambda said: said.turn.name in named),
         "final_reply": _by_turn(layout, lambda said: final.get(said.entry) is said),
-        "question": ["?" in layout.texts[each][-40:] for each in last.tolist()],
-        "narration": [bool(NARRATION.match(layout.texts[each])) for each in first.tolist()],
+        "question": layout.asks[last],
+        "narration": layout.narrates[first],
         "code": has_code,
         "code_if_wanted": has_code * bool(WANTS_CODE.search(query)),
         "number_if_wanted": (has[:, Kind.NUMBER] > 0) * bool(WANTS_NUMBER.search(query)),
