@@ -28,8 +28,10 @@ import episodestore.qdrant
 from episodestore import EpisodeStore
 from episodestore.cli import main
 from episodestore.config.loading import FIELDS
+from episodestore.ingest import uploads
 from episodestore.storage.schema import FORMAT_VERSION
 from episodestore.web.app import ROUTES
+from episodestore.web.tokens import Grant, Keyring
 
 RELEASED = Path(__file__).parents[1] / "tests" / "released"
 SURFACE = RELEASED / "surface.txt"
@@ -148,6 +150,16 @@ def _fill(store: EpisodeStore) -> None:
     store.end_session("s")
     store.add_turns("gone", [{"role": "user", "content": "A regrettable remark."}])
     store.forget(user_id="default", session_id="gone")
+    call = {"type": "function_call", "call_id": "c", "name": "track", "arguments": "{}"}
+    store.add_messages("whole", [{"role": "user", "content": "My parcle?", "id": "q"}, call])
+    store.replace_turn("whole", "q", "My parcel?", metadata={"edited": True})
+    # As an upload, since a file's path would be this machine's.
+    with uploads.receiving("ferry.txt", "default", None) as upload:
+        upload.path.write_text("User: When does the ferry leave?\nAssistant: At noon.")
+        uploads.take_in(store._core, upload)
+    Keyring(store._core).issue(Grant(USERS[1], read_only=True), "laptop")
+    store.reindex()
+    store.erase()
 
 
 @click.command(help=__doc__)
