@@ -186,7 +186,9 @@ class FileImport:
         # No pending step follows a hook's short steps.
         self._describes_later = messages > DESCRIBED_AT_ONCE and not self._in_short_steps
         added_before = self._tally.turns["added"]
-        with self._core.database.writing() as db, keyword_rows.gathered(db):
+        is_bulk = self._describes_later and status == "pending"
+        indexing = keyword_rows.in_bulk if is_bulk else keyword_rows.gathered
+        with self._core.database.writing() as db, indexing(db):
             user_key = users.ensure(db, self._source.user_id)
             self._conversations = self._conversations or ConversationImport(
                 self._core, self._source, self._tally, user_key, old_format=state.format

@@ -24,8 +24,7 @@ def prepare(
     for message in conversation.messages:
         at = message.timestamp or at
         is_dated |= bool(message.timestamp) and not conversation.has_relative_times
-        dated = replace(message, timestamp=at, is_dated=is_dated)
-        messages.append(cleaner.message(dated, tell))
+        messages.append(cleaner.message(message, tell, timestamp=at, is_dated=is_dated))
     return replace(
         conversation,
         messages=[message for message in messages if not message.is_empty],

@@ -46,8 +46,8 @@ def flattened(record: Record) -> Record:
 
 def _speaker(record: Record) -> str | None:
     values = [record.get(key) for key in _SPEAKER_KEYS]
-    nested = [record_of(value).get(key) for value in values for key in ("role", "name")]
-    return label_of(*values, *nested)
+    nested = (record_of(value).get(key) for value in values for key in ("role", "name"))
+    return label_of(*values) or label_of(*nested)
 
 
 def is_message(record: Record) -> bool:

@@ -54,7 +54,10 @@ def said(
 
     if ";base64," in text:
         text = _INLINE_DATA.sub(lift, text)
-    text = TERMINAL_CODE.sub("", without_recalled(text)).strip()
+    text = without_recalled(text)
+    if "\x1b" in text or "\0" in text:
+        text = TERMINAL_CODE.sub("", text)
+    text = text.strip()
     return [Message(role, text, name, id, timestamp, tuple(shown))] if text or shown else []
 
 

@@ -54,6 +54,8 @@ def text_of(value: object) -> str:
 def label_of(*values: object) -> str | None:
     """The first value that can serve as an id, a name or a title."""
     for value in values:
+        if value is None:
+            continue
         if isinstance(value, float) and value.is_integer():
             value = int(value)  # as pandas writes a column of ids with gaps
         if isinstance(value, str | int) and not isinstance(value, bool) and str(value).strip():

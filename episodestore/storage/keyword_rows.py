@@ -14,6 +14,7 @@ import apsw
 Rows = Mapping[int, tuple[str, ...]]
 
 MOST_HELD = 1000
+SEGMENTS_MERGED_IN_BULK = 8
 
 
 @dataclass
@@ -34,6 +35,20 @@ def gathered(db: apsw.Connection) -> Iterator[None]:
         _write(db, _held[db])
     finally:
         del _held[db]
+
+
+@contextmanager
+def in_bulk(db: apsw.Connection) -> Iterator[None]:
+    """As `gathered`, for one of many large transactions. It leaves most merging to later writes.
+
+    The setting is put back before the commit, so nobody else sees it, even after a crash.
+    """
+    usual = db.execute("SELECT v FROM episodes_fts_config WHERE k = 'automerge'").get
+    merge_in_groups_of = "INSERT INTO episodes_fts (episodes_fts, rank) VALUES ('automerge', ?)"
+    db.execute(merge_in_groups_of, (SEGMENTS_MERGED_IN_BULK,))
+    with gathered(db):
+        yield
+    db.execute(merge_in_groups_of, (usual,))
 
 
 def replace(db: apsw.Connection, old: Rows, new: Rows) -> None:

@@ -32,6 +32,7 @@ HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2}
 INNER_CAPITAL = re.compile(r"[A-Z](?<=[A-Za-z0-9].)(?:(?<=[a-z].)|(?=[a-z]))")
 IDENTIFIER = re.compile(r"[A-Za-z0-9]+")
 LONGEST_IDENTIFIER = 60  # anything longer is base64 or the like
+SHARP = re.compile(r"#(?<=[A-Za-z]#)")  # unlike the many of Markdown's headings
 SIGNED_NAME = re.compile(r"\b([A-Za-z]{1,8})(\+\+|#)(?![\w+#])")
 
 
@@ -47,7 +48,7 @@ def indexable(text: str) -> str:
     """The text, followed by the other spellings under which its identifiers are found."""
     text = normalise(text)
     extras = [" ".join(humps(word)) for word in _camel_case_words(text)]
-    if "++" in text or "#" in text:
+    if "++" in text or SHARP.search(text):
         extras += [spell_sign(name, sign) for name, sign in SIGNED_NAME.findall(text)]
     return "\n".join([text, *extras])
 

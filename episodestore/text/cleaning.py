@@ -33,8 +33,13 @@ class Cleaner:
         text = encodable(text)
         return self._redactor.redact(text) if self._redactor else text
 
-    def message(self, message: Message, tell: Callable[[str], None] = log.warning) -> Message:
-        """A picture that cannot be kept leaves its caption in the text, and `tell` hears why."""
+    def message(
+        self, message: Message, tell: Callable[[str], None] = log.warning, **changes: Any
+    ) -> Message:
+        """A picture that cannot be kept leaves its caption in the text, and `tell` hears why.
+
+        `changes` are to its other fields, since copying a message twice is slow.
+        """
         lines, pictures = [message.content], []
         for picture in message.pictures:
             try:
@@ -55,6 +60,7 @@ class Cleaner:
             pictures=tuple(pictures),
             metadata=self.metadata(message.metadata),
             original=message.original and self.original(message.original),
+            **changes,
         )
 
     def original(self, message: dict[str, Any]) -> dict[str, Any]:

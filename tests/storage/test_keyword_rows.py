@@ -49,6 +49,20 @@ def test_any_edits_leave_the_words_of_the_last_rows(monkeypatch, seed, most_held
         assert sorted(words_in(db)) == sorted(expected)
 
 
+def test_rows_in_bulk_are_merged_less_and_leave_the_setting_as_it_was():
+    def after_five_commits(indexing):
+        db = new_index()
+        db.execute("INSERT INTO episodes_fts (episodes_fts, rank) VALUES ('automerge', 2)")
+        for key in range(5):
+            with db, indexing(db):
+                keyword_rows.replace(db, {}, {key: (" ".join(map(str, range(40_000))), "", "")})
+        assert db.execute("SELECT v FROM episodes_fts_config WHERE k = 'automerge'").get == 2
+        return db.execute("SELECT count(DISTINCT segid) FROM episodes_fts_idx").get, words_in(db)
+
+    in_bulk, gathered = map(after_five_commits, (keyword_rows.in_bulk, keyword_rows.gathered))
+    assert in_bulk[0] == 5 > gathered[0] and in_bulk[1] == gathered[1]
+
+
 def test_rows_of_a_failed_transaction_are_never_written():
     db = new_index()
     with pytest.raises(KeyError), db, keyword_rows.gathered(db):

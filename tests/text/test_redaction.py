@@ -323,3 +323,11 @@ def test_hostile_text_takes_linear_time(unit: str) -> None:
     started = time.process_time()
     Redactor(card_numbers=True, ibans=True).redact(text)
     assert time.process_time() - started < 2  # a quadratic scan takes minutes
+
+
+@pytest.mark.parametrize(
+    "decoration", ["**", "\x1b[0m", "\\033[0m", "^[[0m", "</b>", "\u200b", "\u2060", "\ufeff"]
+)
+def test_each_kind_of_decoration_is_seen_through_on_its_own(decoration: str) -> None:
+    name = f"pass{decoration}word"
+    assert redact(f"{name}: {drawn(12)}7") == f"{name}: [redacted: password]"

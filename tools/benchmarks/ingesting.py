@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -32,7 +31,7 @@ from episodestore import EpisodeStore
 from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
-from episodestore.ingest import appending, editing
+from episodestore.ingest import appending, editing, pending
 from episodestore.ingest.pending import batches
 from episodestore.text.describing import describe
 
@@ -52,14 +51,20 @@ print(time.perf_counter() - start)
 @cache_option
 @click.option("--mempalace", metavar="PYTHON", help='One with mempalace and "tokenizers<1".')
 @click.option("--whole-corpus", is_flag=True, help="Import the scale corpus instead.")
-@click.option("--text-only", is_flag=True, help="Stop once the scale corpus is found by keyword.")
+@click.option("--text-only", is_flag=True, help="Import the scale corpus with no model.")
+@click.option("--sessions", default=corpus.SESSIONS, help="How many of the scale corpus.")
 def ingesting(
-    data: Path, cache: Path, mempalace: str | None, whole_corpus: bool, text_only: bool
+    data: Path,
+    cache: Path,
+    mempalace: str | None,
+    whole_corpus: bool,
+    text_only: bool,
+    sessions: int,
 ) -> None:
     """Turns a second on LoCoMo beside MemPalace and the bare model, and the cost of an append."""
     with TemporaryDirectory() as name:
         if whole_corpus or text_only:
-            whole = corpus.write_transcripts(data, Path(name, "whole.jsonl"))
+            whole = corpus.write_transcripts(data, Path(name, "whole.jsonl"), sessions)
             _store_text(whole, Path(name, "text.db"))
             if not text_only:
                 _import_corpus(data, cache, whole)
@@ -103,7 +108,11 @@ def _import_locomo(folder: Path, turns: list[datasets.Turn]) -> None:
         describing.append(time.thread_time() - start)
         return description
 
-    with EpisodeStore(folder / "ours.db") as store, mock.patch.object(editing, "describe", timed):
+    with (
+        EpisodeStore(folder / "ours.db") as store,
+        mock.patch.object(appending, "describe", timed),
+        mock.patch.object(editing, "describe", timed),
+    ):
         seconds = seconds_of(lambda: store.ingest(folder / "locomo"))
         assert store.stats().turns == len(turns)
     share = sum(describing) / (seconds - sum(describing))
@@ -141,20 +150,40 @@ def _append(path: Path, turns: list[datasets.Turn]) -> None:
 
 
 def _store_text(file: Path, path: Path) -> None:
-    """The bare script runs before and after, since the machine's speed drifts."""
+    """The bare script runs before and after, since the machine's speed drifts.
 
-    def timed(name: str, store: Callable[[Path, Path], None]) -> float:
-        start = time.process_time()
-        seconds = seconds_of(lambda: store(file, path))
-        used = time.process_time() - start
+    One call of `ingest` gives two times: all its text is found once its pending step begins.
+    """
+
+    def clocks() -> tuple[float, float]:
+        return time.perf_counter(), time.process_time()
+
+    def used(name: str, start: tuple[float, float], end: tuple[float, float]) -> float:
+        report(name, {"s": end[0] - start[0], "processor s": end[1] - start[1]})
+        return end[1] - start[1]
+
+    def bare() -> float:
+        start = clocks()
+        _store_barely(file, path)
+        seconds = used("a bare script", start, clocks())
         delete_store(path)
-        report(name, {"s to keywords": seconds, "processor s": used})
-        return used
+        return seconds
 
-    before = timed("a bare script", _store_barely)
-    ours = timed("episodestore", _store_without_model)
-    after = timed("a bare script", _store_barely)
-    report("episodestore / a bare script", {"processor time": 2 * ours / (before + after)})
+    def finish_user(*arguments: Any) -> None:
+        stored_at.append(clocks())
+        really_finish(*arguments)
+
+    stored_at: list[tuple[float, float]] = []
+    really_finish = pending.finish_user
+    before = bare()
+    with mock.patch.object(pending, "finish_user", finish_user):
+        start = clocks()
+        _store_without_model(file, path)
+    ends = {"found by keyword": stored_at[0], "and described": clocks()}
+    ours = {name: used(f"episodestore, {name}", start, end) for name, end in ends.items()}
+    delete_store(path)
+    usual = (before + bare()) / 2
+    report("processor time / a bare script's", {name: each / usual for name, each in ours.items()})
 
 
 def _store_barely(file: Path, path: Path) -> None:
@@ -198,9 +227,9 @@ def _import(file: Path, path: Path) -> dict[str, float]:
     finishing: list[tuple[float, int]] = []
 
     def logged(function: Any, log: list[tuple[float, int]], size: Any) -> Any:
-        def call(*arguments: Any) -> Any:
+        def call(*arguments: Any, **options: Any) -> Any:
             log.append((time.perf_counter(), size(*arguments)))
-            return function(*arguments)
+            return function(*arguments, **options)
 
         return mock.patch.object(sys.modules[function.__module__], function.__name__, call)
 

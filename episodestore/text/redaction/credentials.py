@@ -47,10 +47,10 @@ PASSWORD_FLAGS = {
 }
 # By a piece of text that they all have, since looking for that is far faster.
 COMMANDS = {
-    "-": (
+    "curl": (
         rf"curl(?:\.exe)? {ARGUMENTS}(?:-[a-zA-Z]{{0,4}}?[uU] ?|--(?:proxy-)?user[ =]){LOGIN}",
-        rf"ConvertTo-SecureString (?:-String )?(?=[\"']){ARGUMENT}",
     ),
+    "-SecureString ": (rf"ConvertTo-SecureString (?:-String )?(?=[\"']){ARGUMENT}",),
     "-p": (
         rf"m(?:ysql|ariadb)(?:-?dump|-?admin)? (?=(?:\w{{1,64}}+ )?-){ARGUMENTS}-p{ARGUMENT}",
         rf"sshpass -p ?{ARGUMENT}",

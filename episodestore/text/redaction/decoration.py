@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 
 from episodestore.text.redaction.secret import Secret
 
@@ -12,6 +13,8 @@ DECORATION = re.compile(
     r"|\*(?<!\*\*)\*(?!\*)|\\(?=_)"  # Markdown's bold, and its escaped underscore
     r"|</?(?:b|i|em|strong|code|kbd|tt)>|\u200b|\u2060|\ufeff"
 )
+# Those literals. Most texts have none of them, which is quicker still to find out.
+FIRST_CHARACTERS = "*\\<^\x1b\u200b\u2060\ufeff"
 LOOKALIKES = {
     **dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d", '"'),
     **dict.fromkeys("\u2018\u2019", "'"),
@@ -23,22 +26,23 @@ LOOKALIKES = {
 
 class PlainView:
     def __init__(self, text: str) -> None:
-        self._gaps: list[int] = []  # where decoration stood, in the plain text
-        self._removed = [0]  # its length in all, before each gap and after the last
-        self.text = DECORATION.sub(self._note_gap, text)
+        self.original = text
+        is_decorated = any(map(text.__contains__, FIRST_CHARACTERS))
+        self.text = DECORATION.sub("", text) if is_decorated else text
         if not self.text.isascii():
             for lookalike, plain in LOOKALIKES.items():
                 self.text = self.text.replace(lookalike, plain)
 
-    def in_original(self, secret: Secret) -> Secret:
-        """Decoration inside the secret goes with it, and that around it stays."""
-        start, last = (
-            place + self._removed[bisect_right(self._gaps, place)]
-            for place in (secret.start, secret.end - 1)
-        )
-        return Secret(start, last + 1, secret.kind)
-
-    def _note_gap(self, decoration: re.Match[str]) -> str:
-        self._gaps.append(decoration.start() - self._removed[-1])
-        self._removed.append(self._removed[-1] + len(decoration[0]))
-        return ""
+    def in_original(self, secrets: Iterable[Secret]) -> Iterator[Secret]:
+        """Decoration inside a secret goes with it, and that around it stays."""
+        gaps = []  # where decoration stood, in the plain text
+        removed = [0]  # its length in all, before each gap and after the last
+        for decoration in DECORATION.finditer(self.original):
+            gaps.append(decoration.start() - removed[-1])
+            removed.append(removed[-1] + len(decoration[0]))
+        for secret in secrets:
+            start, last = (
+                place + removed[bisect_right(gaps, place)]
+                for place in (secret.start, secret.end - 1)
+            )
+            yield Secret(start, last + 1, secret.kind)

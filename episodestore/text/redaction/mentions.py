@@ -7,7 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from episodestore.text.redaction.assignments import CODE, DESCRIPTION, HASH, NO_KEY, VARIABLE
-from episodestore.text.redaction.names import IN_OTHER_LANGUAGES, LONGEST_NAME, Promise, promise_of
+from episodestore.text.redaction.names import (
+    HINTS,
+    IN_OTHER_LANGUAGES,
+    LONGEST_NAME,
+    Promise,
+    promise_of,
+)
 from episodestore.text.redaction.secret import (
     PIECE,
     UUID,
@@ -18,6 +24,7 @@ from episodestore.text.redaction.secret import (
 
 NAMES = ("pass", "password", "pw", "key", "token", "secret", *IN_OTHER_LANGUAGES)
 LOGINS = ("login", "auth", "credentials")
+TELLING_WORDS = (*HINTS, *(w for w in (*NAMES, *LOGINS) if not w.startswith(HINTS)))
 REST_OF_NAME = r"(?P<rest>\w{0,24}+(?: for (?:the |my |our )?[\w.@-]{1,24}+)?)"
 # `API_KEY_OPENAI` says whose key it is, and `API_KEY_ID` is no key.
 OWNER = re.compile(r"_(?!ID|HASH|SHA|NAME|ADDR|FINGER)[A-Z]+|s")
@@ -37,11 +44,20 @@ SOMETHING_ELSE = re.compile(r".*(?:\.[a-z]{2,5}\d?|[/=].*)|[-.(<\[{].*")
 KEY = re.compile(r"[\w+/-]{20,}={0,2}", re.ASCII)
 
 
+def has_telling_word(text: str) -> bool:
+    """Whether a secret may be assigned to a name in it, or stand beside one."""
+    return any(map(_lowered(text).__contains__, TELLING_WORDS))
+
+
 def find_beside_names(text: str) -> list[Secret]:
-    lowered = text.replace("\u0130", "I").lower()  # the one letter that would become two
+    lowered = _lowered(text)
     found = [_password(match) for match in _after(LOGINS, AFTER_LOGIN, text, lowered)]
     found += map(_named, _after(NAMES, AFTER_NAME, text, lowered))
     return sorted(filter(None, found))
+
+
+def _lowered(text: str) -> str:
+    return text.replace("\u0130", "I").lower()  # the one letter that would become two
 
 
 def _after(

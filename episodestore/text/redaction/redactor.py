@@ -26,9 +26,9 @@ FINDERS: tuple[Finder, ...] = (
     credentials.find_in_urls,
     credentials.find_in_headers,
     credentials.find_in_commands,
-    assignments.find_values,
-    mentions.find_beside_names,
 )
+# These find nothing in a text with no telling word, and most texts have none.
+FINDERS_BY_NAME: tuple[Finder, ...] = (assignments.find_values, mentions.find_beside_names)
 MARKER = re.compile(r"\[redacted: [a-z ]{1,30}\]")
 # A marker can uncover a secret that was glued to it, so a changed text is read again.
 # The limit keeps the time linear whatever a user's pattern does.
@@ -50,8 +50,7 @@ class Redactor:
                 f"secret patterns must be a list, not the string {extra_patterns!r}"
             )
         custom = [partial(_find_custom, _compile(pattern)) for pattern in extra_patterns]
-        self._finders = [
-            *FINDERS,
+        self._payment_finders: list[Finder] = [
             *([payment.find_ibans] if ibans else []),  # first, since one may hold a card's digits
             *([payment.find_cards] if card_numbers else []),
         ]
@@ -60,17 +59,23 @@ class Redactor:
 
     def redact(self, text: str) -> str:
         for _ in range(MAX_PASSES):
-            before, plain = text, PlainView(text)
-            for find in self._finders:
-                if secrets := list(find(plain.text)):
-                    text = _replace(text, map(plain.in_original, secrets))
-                    plain = PlainView(text)
+            before, plain = text, _redacted(PlainView(text), FINDERS)
+            if mentions.has_telling_word(plain.text):
+                plain = _redacted(plain, FINDERS_BY_NAME)
+            text = _redacted(plain, self._payment_finders).original
             for find in self._literal_finders:
                 if secrets := list(find(text)):
                     text = _replace(text, secrets)
             if text == before:
                 break
         return text
+
+
+def _redacted(plain: PlainView, finders: Iterable[Finder]) -> PlainView:
+    for find in finders:
+        if secrets := list(find(plain.text)):
+            plain = PlainView(_replace(plain.original, plain.in_original(secrets)))
+    return plain
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
