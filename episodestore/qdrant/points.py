@@ -59,7 +59,8 @@ def to_point(
 
 def to_episode(payload: Mapping[str, Any]) -> Episode:
     fields = dict(payload["episode"])
-    fields["turns"] = tuple(map(_to_turn, fields["turns"]))
+    metadata = payload.get("turn_metadata", {})
+    fields["turns"] = tuple(_to_turn(turn, metadata) for turn in fields["turns"])
     fields["created_at"] = datetime.fromisoformat(fields["created_at"])
     fields["keywords"], fields["mentions"] = tuple(fields["keywords"]), tuple(fields["mentions"])
     return Episode(**fields)
@@ -113,13 +114,21 @@ def _payload(episode: Episode, session: Session, session_key: int) -> dict[str, 
         "title": session.title,
         "link": session.link,
         "resume_command": session.resume_command,
-        "episode": json.loads(to_json(_within_limit(episode))),
+        "episode": _as_first_written(_within_limit(episode)),
+        "turn_metadata": {str(t.position): t.metadata for t in episode.turns if t.metadata},
     }
 
 
+def _as_first_written(episode: Episode) -> dict[str, Any]:
+    """A machine with an older release refuses other fields. Whole messages stay in the file."""
+    fields: dict[str, Any] = json.loads(to_json(episode))
+    for turn in fields["turns"]:
+        turn.pop("metadata", None)
+        turn.pop("message", None)
+    return fields
+
+
 def _within_limit(episode: Episode) -> Episode:
-    """A framework's messages, which may hold whole images, stay in the file."""
-    episode = replace(episode, turns=tuple(replace(t, message=None) for t in episode.turns))
     if sum(len(turn.content) for turn in episode.turns) <= MOST_CHARACTERS:
         return episode
     each = MOST_CHARACTERS // len(episode.turns)
@@ -128,10 +137,11 @@ def _within_limit(episode: Episode) -> Episode:
     )
 
 
-def _to_turn(fields: dict[str, Any]) -> Turn:
+def _to_turn(fields: dict[str, Any], metadata: Mapping[str, Any]) -> Turn:
     images = tuple(Image(data=b"", **image) for image in fields["images"])
     timestamp = datetime.fromisoformat(fields["timestamp"])
-    return replace(Turn(**fields), images=images, timestamp=timestamp)
+    own = metadata.get(str(fields["position"]), {})
+    return replace(Turn(**fields), images=images, timestamp=timestamp, metadata=own)
 
 
 def _endings(path: str) -> Iterator[str]:

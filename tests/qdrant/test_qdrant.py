@@ -215,6 +215,19 @@ with EpisodeStore(sys.argv[1]) as store, QdrantMirror(sys.argv[2]) as mirror:
     assert sessions_in(mirror.search("Redis", kind="api")) == ["s"]
 
 
+def test_the_first_release_searches_todays_points(first_release, store, target, mirror):
+    store.add_episode("s", [{"role": "user", "content": "We chose Redis.", "metadata": {"n": 1}}])
+    mirror.sync(store)
+    assert mirror.search("Redis")[0].episode.turns[0].metadata == {"n": 1}
+    mirror.close()
+    script = """import sys
+from episodestore.qdrant import QdrantMirror
+with QdrantMirror(sys.argv[1]) as mirror:
+    print(mirror.search("Redis")[0].episode.session_id)"""
+    printed, errors = first_release("-c", script, target).communicate()
+    assert printed == "s\n", errors
+
+
 def test_a_collection_that_was_dropped_is_filled_again(filled, mirror, target, collection):
     mirror.sync(filled)
     mirror.close()
