@@ -59,7 +59,7 @@ class Keyring:
 
 
 def _new_secret() -> str:
-    return secrets.token_hex(24)
+    return f"epst_{secrets.token_hex(24)}"  # by its prefix, redaction knows one that is printed
 
 
 def _digest(secret: str) -> bytes:

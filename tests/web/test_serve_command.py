@@ -27,7 +27,7 @@ def test_the_printed_address_opens_the_store_and_its_token_reaches_no_log(cli, w
     Path("inbox").mkdir()
     Path("inbox/other.txt").write_text("User: Is the oven hot?\nAssistant: Not yet.")
     process, address = start(cli, *words)
-    base, token = re.fullmatch(r"(http://127\.0\.0\.1:\d+/)\?token=(\w{48})", address).groups()
+    base, token = re.fullmatch(r"(http://127\.0\.0\.1:\d+/)\?token=(\w{48,})", address).groups()
     with httpx.Client(base_url=base, follow_redirects=True, timeout=60, trust_env=False) as browser:
         assert browser.get(address).url == base
         browser.post("/api/import?name=chat.txt", content=CHAT).raise_for_status()
@@ -54,6 +54,12 @@ def test_a_lasting_token_is_kept_as_a_hash_and_works_until_it_is_revoked(cli, db
         assert (status["user"], status["read_only"]) == ("ann", True)
         cli("token", "revoke", issued["id"])
         assert client.get("/api/status").status_code == 401
+
+
+def test_a_token_that_an_agent_prints_is_not_stored(cli, store):
+    secret = cli.json("token", "issue", "--user", "ann")["token"]
+    (turn,) = store.add_episode("s", chat(f"It printed {secret} just now")).turns
+    assert turn.content == "It printed [redacted: episodestore token] just now"
 
 
 def test_a_port_in_use_is_a_one_line_error(cli):

@@ -50,6 +50,7 @@ FORMATS = (
     ("postman key", r"PMAK-[0-9a-f]{24}-[0-9a-f]{34,}"),
     ("telegram token", r"(?:bot)?\d{8,10}:AA[\w-]{32,}"),
     ("discord token", r"[MNO][\w-]{23,27}\.[\w-]{6}\.(?P<random>[\w-]{27,})"),
+    ("episodestore token", r"epst_[0-9a-f]{48}" + END),
     ("private key", r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
     ("jwt", r"eyJ[\w-]{8,}+\.(?:eyJ[\w-]++\.[\w-]*+|[\w-]*+(?:\.[\w-]{8,}+){3})"),
 )
