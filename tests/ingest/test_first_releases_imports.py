@@ -9,6 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from episodestore.cli import main
+from episodestore.ingest.editing import refresh_description
+from episodestore.storage import erasing
 from support import BAKING, TRAVEL, Cli, chat
 
 IMPORT_FOR_TWO_AND_FORGET_ONE = """
@@ -76,6 +78,12 @@ CASES = {
 }
 
 
+CUES = [f"[00:0{n}.000 --> 00:0{n}.900]  {text}\n\n" for n, text in enumerate(SAID)]
+# The first release did not know the word for noon, and joined each such line to the one before.
+AT_NOON = [
+    f"2025/3/{14 + n // 2} {('上午9', '中午12')[n % 2]}:05 - {'AB'[n % 2]}: {text}\n"
+    for n, text in enumerate(SAID)
+]
 NOTE = "The zebrafish plan is ours.\n"
 RECUT = {
     "sbv": (
@@ -141,6 +149,7 @@ FILES = (
     | {("cues", "copied"): ("a.vtt", captions()), ("sbv", "copied"): RECUT["sbv"]}
     | {(case, "two stores"): found[:2] for case, found in (RECUT | OVERLOOKED).items()}
     | {"untitled": ("a.txt", whatsapp(MARKED))}
+    | {"in part": ("a.txt", "".join(AT_NOON))}
     | {"amid": ("a.txt", whatsapp(MARKED[:3]))}
     | {"reused": RECUT["console"]}
     | {case: found[:2] for case, found in CASES.items()}
@@ -254,6 +263,27 @@ def test_a_merge_knows_a_forgotten_file_however_it_is_cut(
     assert (texts(store, "forgets"), texts(store, "stranger")) == ([], whole)
 
 
+def test_what_is_left_of_a_partly_forgotten_file_takes_the_place_of_its_new_cut(
+    upgrade, store, db_path, tmp_path
+):
+    old, folder = upgrade("in part")
+    (session,) = old.sql("SELECT key FROM stored_sessions WHERE id = 'a'")
+    with old._core.database.writing() as db:
+        erasing.forget_turns(db, session["key"], {0}, refresh_description)
+    store.ingest(shutil.copy(folder / "a.txt", tmp_path), user_id="keeps")
+    for words in (["--yes"], []):
+        assert merge(folder / "a.txt.db", db_path, *words) == 0
+        assert texts(store, "keeps") == texts(old, "keeps") != []
+
+
+def test_a_file_is_also_known_if_its_session_is_forgotten_after_the_merge(imported, store, db_path):
+    file = imported["sbv", "two stores"]
+    assert merge(f"{file}.db", db_path) == 0
+    store.forget(user_id="keeps", session_id="a")
+    assert "--replace" in str(store.ingest(file, user_id="keeps").skipped)
+    assert texts(store, "keeps") == []
+
+
 @pytest.mark.parametrize("name", ["b.txt", "WhatsApp Chat with Bob.txt"])
 @pytest.mark.parametrize("order", [list, reversed])
 def test_a_chat_that_two_stores_name_and_read_differently_is_merged_into_one(
@@ -283,8 +313,7 @@ with episodestore.EpisodeStore("old.db", config=config) as store:
 def test_a_file_whose_session_went_on_elsewhere_is_not_taken_for_forgotten(
     first_release_code, store, db_path, tmp_path
 ):
-    cues = [f"[00:0{n}.000 --> 00:0{n}.900]  {text}\n\n" for n, text in enumerate(SAID)]
-    for name, text in (("a", "".join(cues[:6])), ("longer", "".join(cues)), ("note", NOTE)):
+    for name, text in (("a", "".join(CUES[:6])), ("longer", "".join(CUES)), ("note", NOTE)):
         (tmp_path / f"{name}.txt").write_text(text)
     line = [sys.executable, "-c", GROWS_ELSEWHERE_AND_ANOTHER_IS_FORGOTTEN]
     env = {"PYTHONPATH": str(first_release_code), "HOME": str(tmp_path)}

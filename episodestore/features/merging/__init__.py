@@ -65,16 +65,15 @@ class Merge:
             with self._core.database.writing() as db:
                 files.note_first_release_read(db, read_until)
         for owner in carrying.owners(self._other):
-            has_forgotten = carrying.sessions_that_forgot(self._other, owner.key)
-            its_files = list(old_files.listed(self._other, owner.key)) if has_forgotten else []
             with self._core.database.writing() as db:
                 user_key = carrying.ensure_owner(db, owner)
-                old_files.carry(db, user_key, its_files)
             source = OfferedFile(self._path, owner.id or "")
             importer = ConversationImport(self._core, source, tally, user_key, old_format=None)
             for key in sessions.keys_of(self._other, owner.key):
                 self._take_session(owner, Place(self._other, key), importer, tally)
                 yield
+            with self._core.database.writing() as db:
+                old_files.carry(db, user_key, old_files.listed(self._other, owner.key))
 
     def _take_session(
         self, owner: Owner, theirs: Place, importer: ConversationImport, tally: Tally

@@ -34,7 +34,8 @@ def forgotten_with_files(
 
 def _from(forgetter: Account, holder: Account, matched: Collection[int]) -> list[int]:
     """The holder's sessions that came only from files which the forgetter has read too."""
-    old = {(each.name, each.size): each for each in sorted(old_files.listed(*forgetter))}
+    forgotten_last = sorted(old_files.listed(*forgetter), key=lambda each: each.is_forgotten)
+    old = {(each.name, each.size): each for each in forgotten_last}
     paths, keys = set(), set()
     for path, size, file_format in files.imported(*holder):
         if original := old.get((old_files.name_of(path), size)):

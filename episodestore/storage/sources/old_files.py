@@ -1,6 +1,6 @@
 """The files that the first release read. A name and a size are all that it kept of their text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ class OldFile(NamedTuple):
     format: str
     # Wholly or in part. A file whose session went on in another file may seem so too.
     is_forgotten: bool
+    source: str | None  # as its session names it
 
 
 def name_of(path: str) -> int:
@@ -40,9 +41,13 @@ def listed(
         (user_key, size, but),
     ).fetchall()
     for its_size, path, file_format in own:
-        yield OldFile(its_size, name_of(path), file_format, _is_forgotten(db, user_key, path))
+        is_forgotten = _is_forgotten(db, user_key, path)
+        yield OldFile(its_size, name_of(path), file_format, is_forgotten, path)
     carried = db.execute(
-        """SELECT size, name, format, is_forgotten FROM carried_files
+        """SELECT size, name, format, is_forgotten OR EXISTS (
+                      SELECT 1 FROM forgotten_turns WHERE session_key = c.session_key),
+                  (SELECT source FROM stored_sessions WHERE key = c.session_key)
+           FROM carried_files c
            WHERE user_key = ?1 AND size BETWEEN coalesce(?2, 0) AND coalesce(?2, 1 << 62)""",
         (user_key, size),
     )
@@ -62,9 +67,12 @@ def _is_forgotten(db: apsw.Connection, user_key: int, path: str) -> bool:
     return bool(found.get)
 
 
-def carry(db: apsw.Connection, user_key: int, others: list[OldFile]) -> None:
+def carry(db: apsw.Connection, user_key: int, others: Iterable[OldFile]) -> None:
+    """Call once the other store's sessions are here."""
     db.executemany(
-        """INSERT INTO carried_files VALUES (?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET is_forgotten = max(is_forgotten, excluded.is_forgotten)""",
+        """INSERT INTO carried_files VALUES (?1, ?2, ?3, ?4, ?5,
+               (SELECT max(key) FROM stored_sessions WHERE user_key = ?1 AND source = ?6))
+           ON CONFLICT DO UPDATE SET is_forgotten = max(is_forgotten, excluded.is_forgotten),
+                                     session_key = coalesce(session_key, excluded.session_key)""",
         [(user_key, *each) for each in others],
     )

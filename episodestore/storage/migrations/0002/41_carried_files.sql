@@ -6,5 +6,6 @@ CREATE TABLE carried_files (
     name         INTEGER NOT NULL,
     format       TEXT NOT NULL,
     is_forgotten INTEGER NOT NULL,
+    session_key  INTEGER,  -- what came of it, which may yet be forgotten here
     PRIMARY KEY (user_key, size, name)
 ) STRICT, WITHOUT ROWID;
