@@ -32,6 +32,10 @@ _OPENS, _CLOSES = (f"{_LESS}{slash}{RECALLED_TAG}{_MORE}" for slash in ("", r"\\
 _RECALLED = re.compile(
     rf"(?is){_OPENS}(?:[\r\n]|\\{{1,8}}[rn]|&#(?:10|xa);)(?:(?!{_OPENS}|{_CLOSES}).)*+{_CLOSES}"
 )
+_THINKING_TIME = re.compile(
+    r"\A\s*+(?:Thought|Reasoned|Worked) for "
+    r"(?:\d[\dhms ]{1,12}|[\w ]{1,20} (?:second|minute)s?) *(?:\n|\Z)"
+)
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
 
 
@@ -118,6 +122,11 @@ def shortened(line: str, length: int) -> str:
     if len(line) <= length:
         return line
     return line[: max(0, *(line.rfind(space, 0, length + 1) for space in " \n"))] + "…"
+
+
+def without_thinking_time(reply: str) -> str:
+    """ChatGPT's page shows it above a reply, and so a copy of the page has it too."""
+    return _THINKING_TIME.sub("", reply)
 
 
 def without_recalled(text: str) -> str:

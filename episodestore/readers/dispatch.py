@@ -49,7 +49,10 @@ _REFUSED = {
     ),
 }
 _MARKUP = re.compile(r"(?i)\s*<(!doctype html|html|\?xml)")
-_WRAPPING = re.compile(r'(?i)\s*((?P<fence>```)(jsonl?|[ct]sv)\n|(//.*\n)+(?=[\[{]\s*["{]))')
+_WRAPPING = re.compile(
+    r"(?i)\s*((?P<fence>```)(jsonl?|[ct]sv)\n"
+    r'|((//.*\n)+|Exporting session: \w+\n?)(?=[\[{]\s*["{]))'
+)
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 
 
@@ -122,7 +125,7 @@ def _resuming_reader(source: Source) -> Reader | None:
 
 
 def _unwrapped(source: Source) -> Source:
-    """Data that was copied with the code fence around it, or has a comment above it."""
+    """Data that was copied with the code fence around it, or has a comment or a status above it."""
     opening = _WRAPPING.match(source.head)
     if opening is None:
         return source

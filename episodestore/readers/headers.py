@@ -12,9 +12,9 @@ _FIELD = re.compile(
 _FURNITURE = re.compile(
     r"(?i)[-=_*\s]*|[#* ]*(📖 )?transcript:?\**|(\d+[hms] ?)+|<!--.*-->|skip to content"
 )
-# A date that stands with little else: a weekday, a duration, or the program that saved the file.
+# A date that stands with little else: a weekday, a length or an end, or the saving program.
 _AROUND_A_DATE = re.compile(
-    r"(?i)[#*_, ]*+(\w{0,9}|exported on .*from .*)[#*_, ]*+([·•] [\d:]+)?[*_]*"
+    r"(?i)[#*_, ]*+(\w{0,9}|exported on .*from .*)[#*_, ]*+([-–·•] [\d:]+( ?[ap]m)?)?[*_]*"
 )
 _KEPT_FIELDS = ("title", "subject", "topic", "attendees", "participants")
 _CREDITS = ("source", "author", "model")

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 _LONGEST_PATH = 4096
 _HOME = re.compile(r"(?i)/(?:mnt/[a-z]/|var/)?(?:(?:users|home)/[^/]+|root)(?=/|$)|~(?=/|$)")
 _WORKTREES = re.compile(r"(?i)(?:\.?(.+)[._-]|[._])?(?:worktrees?|wt)|\.trees")
+_CHECKOUTS = re.compile(r"trees|checkouts|clones|branches")
 # Folders that hold projects, and so are none themselves.
 _SHELF = re.compile(
     r"(?i)\..*|src|sources?|code|dev|development|git|github|go|projects?|repos|repositories|work"
@@ -36,7 +37,8 @@ def project_of(
     names = [name for name in whole[home.end() if home else 0 :].split("/") if name]
     if repository in names:
         return repository
-    return _owner_of_worktree(names) or repository or _owner_of_part(names, bool(home)) or path.name
+    owner = _owner_of_worktree(names) or repository or _owner_of_part(names, bool(home))
+    return owner or _owner_of_numbered(names) or path.name
 
 
 def name_in(remote_url: str | None) -> str | None:
@@ -78,6 +80,14 @@ def _owner_of_worktree(names: list[str]) -> str | None:
             return owners[-1]  # shop/.worktrees/fix, shop/.claude/worktrees/fix
         return after[0]  # ~/.cursor/worktrees/shop/1a2b
     return None
+
+
+def _owner_of_numbered(names: list[str]) -> str | None:
+    """A folder that has only a small number for a name is one of several checkouts."""
+    if len(names) < 2 or not re.fullmatch(r"\d\d?", names[-1]):
+        return None
+    owner = next((name for name in reversed(names[:-1]) if not _CHECKOUTS.fullmatch(name)), "")
+    return owner if owner and not _SHELF.fullmatch(owner) else None
 
 
 def _owner_of_part(names: list[str], is_in_home: bool) -> str | None:

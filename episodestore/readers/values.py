@@ -13,6 +13,8 @@ _ESCAPES = re.compile(
 )
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _GAP = re.compile(r"[\s\0]+")
+# An object that is part of no other, since no colon, comma or bracket comes before it.
+_NEXT_RECORD = re.compile(r'(?<![:,\[\s])\{"\w+":')
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -39,12 +41,18 @@ def values_on(line: str) -> tuple[list[Any], bool]:
         try:
             value, end = _DECODER.raw_decode(text, end)
         except (ValueError, RecursionError):
-            return values, False
+            return values + _after_torn_record(text, end), False
         if not isinstance(value, dict) and (values or end < len(text)):
             return values, False
         values.append(value)
         end = gap.end() if (gap := _GAP.match(text, end)) else end
     return values, True
+
+
+def _after_torn_record(text: str, start: int) -> list[Record]:
+    """A writer that was stopped leaves part of a record, and the next goes on from there."""
+    found = _NEXT_RECORD.search(text, start + 1) if text.startswith("{", start) else None
+    return records_of([parse_json(text[found.start() :])]) if found else []
 
 
 def text_of(value: object) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from episodestore.readers import speakers
 from episodestore.readers.building import ROLES
-from episodestore.readers.chat_text.fences import Fences
+from episodestore.readers.chat_text.fences import Fences, is_rule
 
 # `User: text`, `**User:** text` and `**User**: text`
 _INLINE = re.compile(
@@ -31,7 +31,9 @@ _STAMPED = [
 # `Model: T5` or `Function: parse` is more often a line of a reply than a speaker.
 _DOUBTFUL = {"model", "function", "function_call", "observation", "developer", "cursor"}
 
-Layout = Literal["stamped", "dialogue", "names"]
+_CURSOR_EXPORT = re.compile(r"_Exported on .* from Cursor\b")
+
+Layout = Literal["stamped", "ruled", "dialogue", "names"]
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,10 @@ class Labelling:
 
 def labelling_of(lines: list[str]) -> Labelling:
     found = list(_candidates(lines))
+    if any(map(_CURSOR_EXPORT.match, lines[:5])) and _has_both_parties(
+        ruled := _below_rules(found, lines, 0)
+    ):
+        return Labelling("ruled", ruled, [])
     stamped = [label for label in found if label.time]
     by_role = [label for label in found if label.role]
     if len(stamped) > len(found) / 2 or (_has_both_parties(stamped) and by_role[0].time):
@@ -84,6 +90,8 @@ def labelling_from(lines: list[str], first: int, layout: Layout) -> Labelling | 
     found = list(_candidates([""] * first + lines[first:]))
     if layout == "stamped":
         labels = [label for label in found if label.time]
+    elif layout == "ruled":
+        labels = _below_rules(found, lines, first)
     elif layout == "dialogue":
         labels = _dialogue([label for label in found if label.role], known)
     else:
@@ -92,6 +100,16 @@ def labelling_from(lines: list[str], first: int, layout: Layout) -> Labelling | 
             return None
         labels = [label for label in found if label.speaker in names]
     return Labelling(layout, labels, known) if labels and labels[0].line == first else None
+
+
+def _below_rules(found: list[Label], lines: list[str], first: int) -> list[Label]:
+    """Cursor draws a rule above each turn, so any other `**User**` is a heading in a reply."""
+    return [
+        label
+        for label in found
+        if label.form in (("bold line", "user"), ("bold line", "cursor"))
+        if label.line == first or is_rule("".join(lines[max(label.line - 2, 0) : label.line]))
+    ]
 
 
 def _has_both_parties(labels: Iterable[Label]) -> bool:

@@ -57,6 +57,7 @@ JSON_READERS: tuple[Reader, ...] = (
     telegram,
     slack,
     whisper,
+    chat_exporter,
     message_lists,
     turn_rows,
 )

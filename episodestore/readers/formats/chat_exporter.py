@@ -1,19 +1,23 @@
-"""Markdown from the ChatGPT Exporter extension, and from its siblings for Claude and Gemini."""
+"""Markdown and JSON from the ChatGPT Exporter extension and its siblings for other assistants."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from episodestore.basics.conversations import Conversation, Message
-from episodestore.readers.building import said
+from episodestore.readers import exports
+from episodestore.readers.building import said, without_thinking_time
 from episodestore.readers.chat_text.fences import Fences, is_rule, without_closing_rules
 from episodestore.readers.dates import guess_start, spelled_moment
 from episodestore.readers.interface import Finding, ReadOptions
+from episodestore.readers.json_stream import EACH
 from episodestore.readers.source import Source
+from episodestore.readers.values import Record, label_of, record_of, records_of, text_of
 
 FORMAT = "chat-exporter"
 KIND = "assistant"
 
+_PROMPTS = ("Prompt", "User", "user")
 _LABEL = re.compile(r"## (Prompt|Response):\s*")
 _NEWER_LABEL = re.compile(r"## (User|Assistant):\s*")
 _FIELD = re.compile(r"\*\*(User|Created|Updated|Exported|Link):\*\*(.*)|(Exported) on\b.*")
@@ -22,11 +26,12 @@ _STAMP = re.compile(
     r"\s*+(?:> )?(\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? \d\d?:\d\d(?::\d\d)?(?:\s[APap][Mm])?)"
     r"(?: · \S+)? *(?:\n|\Z)"
 )
-_THOUGHT = re.compile(r"\s*+(?:Thought|Reasoned|Worked) for [\w ]{1,25}(?:\n|\Z)")
 _REASONING = re.compile(r"(?ms)^````plaintext\nThought process\b.*?(?:^````$|\Z)")
 
 
 def recognises(source: Source) -> bool:
+    if source.json:
+        return any({"role", "say"} <= set(turn) for turn in source.json.sample("messages", EACH))
     lines = source.head.split("\n")
     labels = _labels(lines)
     above = [line.strip() for line in lines[: min(labels, default=0)]]
@@ -36,6 +41,25 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Finding]:
+    if source.json:
+        return exports.convert_each(source.json.values(), source, _from_json)
+    return _read_markdown(source)
+
+
+def _from_json(chat: Record, source: Source) -> Conversation:
+    facts = record_of(chat.get("metadata"))
+    spelled = text_of(record_of(facts.get("dates")).get("created"))
+    previous = created = spelled_moment(spelled, source.options.zone, False)
+    messages: list[Message] = []
+    for turn in records_of(chat.get("messages")):
+        time = _time(text_of(turn.get("time")), previous, source.options)
+        previous = time or previous
+        is_prompt = turn.get("role") in _PROMPTS
+        messages += _turn(text_of(turn.get("say")), time, is_prompt=is_prompt)
+    return Conversation(FORMAT, messages, title=label_of(facts.get("title")), started_at=created)
+
+
+def _read_markdown(source: Source) -> Iterator[Finding]:
     lines = source.text().rstrip().split("\n")
     if _FOOTER.fullmatch(lines[-1]):
         lines.pop()
@@ -53,7 +77,7 @@ def read(source: Source) -> Iterator[Finding]:
         if stamp := _STAMP.match(words):
             words, time = words[stamp.end() :], _time(stamp[1], previous, source.options)
             previous = time or previous
-        messages += _turn(words, time, is_prompt=labels[start] in ("Prompt", "User"))
+        messages += _turn(words, time, is_prompt=labels[start] in _PROMPTS)
     if not messages:
         return
     if previous is None:
@@ -84,9 +108,7 @@ def _unheaded(above: list[str]) -> list[str]:
 def _turn(words: str, time: datetime | None, *, is_prompt: bool) -> list[Message]:
     if is_prompt:
         return said("user", words, timestamp=time)
-    words = _REASONING.sub("", words)
-    thought = _THOUGHT.match(words)
-    return said("assistant", words[thought.end() :] if thought else words, timestamp=time)
+    return said("assistant", without_thinking_time(_REASONING.sub("", words)), timestamp=time)
 
 
 def _time(stamp: str, previous: datetime | None, options: ReadOptions) -> datetime | None:

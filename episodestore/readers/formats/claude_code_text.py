@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers.building import TERMINAL_CODE, said
 from episodestore.readers.interface import Finding
+from episodestore.readers.projects import project_of
 from episodestore.readers.source import Source
 from episodestore.readers.work import trace
 
@@ -23,7 +24,8 @@ _NARRATION = re.compile(
     r"|User (approved|answered|rejected) .*"
     r"|[\w:.-]+ - [\w .-]+ \(MCP\)|API Error.*|\(no content\)"
 )
-_BARE_COMMAND = re.compile(r"/[\w:-]+(?: is running…)?")
+_BARE_COMMAND = re.compile(r"/[\w:-]+(?: is [\w ]{1,60}…)?")
+_FOLDER = re.compile(r"(?:▘▘ ▝▝|│ +cwd:) +([~/][^│]*|[A-Z]:\\[^│]*)")
 
 
 def recognises(source: Source) -> bool:
@@ -38,15 +40,21 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Finding]:
     messages: list[Message] = []
-    for sign, lines in _blocks(_lines(source.text())):
+    screen = _lines(source.text())
+    for sign, lines in _blocks(screen):
         shown = "\n".join(lines).partition(_RESULT)[0].split("\n")
         words = "\n".join(line for line in shown if not _NARRATION.fullmatch(line.strip())).strip()
         if sign in _PROMPTS and not _BARE_COMMAND.fullmatch(words):
             messages += said("user", words)
+        elif sign in _REPLIES and lines[0].startswith("User answered"):
+            messages += _answers(lines[1:])
         elif sign in _REPLIES:
             messages += _reply(words)
     if messages:
-        yield Conversation(FORMAT, messages)
+        banner = [line for line in screen if line.strip()][:12]
+        folder = next((found[1].strip() for x in banner if (found := _FOLDER.search(x))), None)
+        project = project_of(folder, is_local=source.options.is_local)
+        yield Conversation(FORMAT, messages, project=project)
 
 
 def _lines(text: str) -> list[str]:
@@ -62,6 +70,15 @@ def _blocks(lines: list[str]) -> list[tuple[str, list[str]]]:
         elif blocks:
             blocks[-1][1].append(line.removeprefix("  ").rstrip())
     return blocks
+
+
+def _answers(lines: list[str]) -> list[Message]:
+    """Each is shown as `· question → answer`, and wrapped to the screen's width."""
+    messages: list[Message] = []
+    for item in re.split(rf"(?m)^[ {_RESULT}]*· ", "\n".join(lines))[1:]:
+        question, _, answer = " ".join(item.split()).partition(" → ")
+        messages += said("assistant", question) + said("user", answer)
+    return messages
 
 
 def _reply(words: str) -> list[Message]:

@@ -39,7 +39,11 @@ _TYPED = re.compile(r"(?m)^<(task|feedback|answer|user_message|user_input)\b[^<>
 _FROM_USER = re.compile(
     r"(?m)(\A|^(The user|New instructions|New message) .{0,300}\n)<(answer|feedback|user_message)>"
 )
-_RESULT = re.compile(r"\[[^\n]{1,500}\] Result:\s*")
+# It repeats the call's command or question, which may run over many lines.
+_RESULT = re.compile(r"(?s)\[(?:[^\n]{1,500}?|\w+ for '.*?)\] Result:\s*")
+_RESUMPTION = re.compile(r"(?m)^(?=\[TASK RESUMPTION\])")
+_INTERRUPTION = re.compile(r"(?m)^\[Response interrupted by [^\n]{1,300}\]$")
+_FOLDER = re.compile(r"(?m)^# Current Work(?:ing|space) Directory \((.+)\) Files$")
 _INJECTED = re.compile(r"\s*(\[(ERROR|TASK RESUMPTION|NOTE)\]|# (TODO LIST|task_progress))")
 _INJECTED_TAGS = ("environment_details", "mode_notice")
 _BAD_EXIT = re.compile(r"(?i)\AThe tool execution failed|\ACommand [^\n]{0,200}\bcode:? [1-9]")
@@ -111,7 +115,7 @@ class _Task(AgentSession):
         if block.get("type") == "tool_use":
             self._use(block.get("name"), record_of(block.get("input")), label_of(block.get("id")))
         text = building.without_spans(building.text_in(block), ["thinking", "think"])
-        prose, *calls = _WRITTEN_CALL.split(text)
+        prose, *calls = _WRITTEN_CALL.split(_INTERRUPTION.sub("", text))
         self.say("assistant", prose, None)
         for tool, body, after in zip(calls[::3], calls[1::3], calls[2::3], strict=True):
             arguments = {key: _between(body, key) for key in _ARGUMENTS}
@@ -134,9 +138,17 @@ class _Task(AgentSession):
             if block.get("type") == "tool_result":
                 key = label_of(block.get("tool_use_id"))
                 self._read_result(key, block.get("content"), bool(block.get("is_error")))
-        text = building.without_spans(building.text_in(blocks), _INJECTED_TAGS).strip()
-        if result := _RESULT.match(text):
-            self._read_result(None, text[result.end() :], failed=False)
+        sent = building.text_in(blocks)
+        if folder := _FOLDER.search(sent):
+            self.remember(cwd=folder[1])
+        # Prompts that got no reply are sent again with the next one.
+        for text in _RESUMPTION.split(building.without_spans(sent, _INJECTED_TAGS)):
+            self._read_text(text.strip(), blocks)
+            blocks = []
+
+    def _read_text(self, text: str, blocks: list[Record]) -> None:
+        if _RESULT.match(text):
+            self._read_result(None, text, failed=False)
         elif typed := _typed(text):
             self.say("user", typed, None, blocks)
         elif text and not _INJECTED.match(text):
@@ -144,6 +156,8 @@ class _Task(AgentSession):
 
     def _read_result(self, key: str | None, content: object, failed: bool) -> None:
         output, outcomes = building.text_in(content), records_of(content)
+        if heading := _RESULT.match(output):
+            output = output[heading.end() :]
         feedback = text_of(record_of(parse_json(output)).get("feedback"))
         marked = _FROM_USER.search(output)
         if typed := feedback or (marked and _typed(output[marked.start() :])):

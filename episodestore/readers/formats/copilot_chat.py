@@ -96,6 +96,11 @@ def _workspace(source: Source) -> str | None:
     return folder and folder.removesuffix(".code-workspace")
 
 
+def _folder_in(uri: object) -> str | None:
+    path = path_in(uri)
+    return path if path and path.endswith("/") else None
+
+
 class _Session(AgentSession):
     format = FORMAT
 
@@ -108,6 +113,8 @@ class _Session(AgentSession):
             self.say("user", prompt, id)
         prose, calls = "", 0
         for part in response if isinstance(response, list) else [response]:
+            # An exported chat has no side file, but its links are relative to the workspace.
+            self.remember(cwd=_folder_in(record_of(part).get("baseUri")))
             if not isinstance(part, dict) or part.get("kind") != "toolInvocationSerialized":
                 prose += self._words(part)
                 continue

@@ -24,7 +24,7 @@ KIND = "assistant"
 
 _SPOKEN: dict[str, Role] = {"REQUEST": "user", "RESPONSE": "assistant"}
 _DROPPED = "THINK SEARCH READ_LINK FILE TIP TEMPLATE_RESPONSE TOOL_SEARCH TOOL_OPEN TOOL_FIND"
-_CITATION = re.compile(r"\[(citation|reference):\d+\]")
+_CITATION = re.compile(r"\[!?(citation|reference):\d+\]")
 
 
 def _is_conversation(record: Record) -> bool:

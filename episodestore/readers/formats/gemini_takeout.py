@@ -18,7 +18,8 @@ KIND = "assistant"
 
 _PAUSE = timedelta(minutes=30)
 _PRODUCT = re.compile(r"Gemini|Bard")
-_PREFIX = re.compile(r"Prompted\s|[^\n:：]{1,40}(:\s|：)")
+_PREFIX = re.compile(r"(Prompted|Branched|Answered)\s|[^\n:：]{1,40}(:\s|：)")
+_CANVAS = "Created Gemini Canvas titled "
 _CHAT_LINK = re.compile(r"gemini\.google\.com/(?:app|gem/\w+)/(\w+)")
 
 
@@ -40,7 +41,7 @@ def read(source: Source) -> Iterator[Finding]:
     for entry in reversed(entries):
         title = text_of(entry["title"]).lstrip()
         prefix = next(filter(title.startswith, prefixes), None)
-        if prefix is None and not entry.get("safeHtmlItem"):
+        if prefix is None and not entry.get("safeHtmlItem") and not title.startswith(_CANVAS):
             source.unknown.add("activity", entry.get("subtitles"))
         elif time := moment(entry["time"], UTC):
             dated.append((time, title.removeprefix(prefix or ""), entry))
@@ -64,9 +65,16 @@ def _prompt_prefixes(entries: list[Record]) -> list[str]:
 def _conversations(prompts: list[tuple[datetime, str, Record]]) -> list[Conversation]:
     """Prompts belong together if they link to one chat, or else if no long pause parts them."""
     chats: dict[str, list[Message]] = {}
-    sitting, last = "", None
+    key, sitting, last = "", "", None
     for time, prompt, entry in prompts:
         second = f"{time:%Y%m%dT%H%M%S}"  # the HTML has no finer times
+        if text_of(entry["title"]).startswith(_CANVAS):  # it names no chat, and follows its prompt
+            parts = [text_of(part.get("name")) for part in records_of(entry.get("subtitles"))]
+            canvas = "\n\n".join([prompt.removeprefix(_CANVAS), *parts])
+            chats.setdefault(key or second, []).extend(
+                said("assistant", canvas, id=digest(second, "canvas"), timestamp=time)
+            )
+            continue
         if link := _CHAT_LINK.search(f"{entry.get('titleUrl')} {entry.get('details')}"):
             key = link[1]
         else:

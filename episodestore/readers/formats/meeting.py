@@ -44,13 +44,15 @@ def is_meeting(text: str) -> bool:
         return False
     if len(transcript.utterances) == 1:
         return len(opening) < 4
-    return len(opening) <= _LONGEST_OPENING or any(map(_MEET_SIGN.search, opening))
+    is_signed = transcript.is_signed or any(map(_MEET_SIGN.search, opening))
+    return len(opening) <= _LONGEST_OPENING or is_signed
 
 
 def read(source: Source) -> Iterator[Finding]:
     transcript = _parse(source.text())
-    header = header_of(_LISTS.sub("", "\n".join(transcript.opening)).split("\n"))
-    title = header.title and re.sub(r" [-–] Transcript$", "", header.title)
+    opening = _LISTS.sub("", "\n".join(google_meet.tidied(transcript.opening)))
+    header = header_of(opening.split("\n"))
+    title = header.title and google_meet.TITLE_END.sub("", header.title)
     yield from recording(source, FORMAT, transcript.utterances, replace(header, title=title))
 
 

@@ -32,6 +32,15 @@ _PLACEHOLDER = re.compile(
     r"[^\n.]{1,60} sent an attachment\.|Liked a message"
     r"|(.{1,60} r|R)eacted \S{1,8} to your message ?"
 )
+# Other notices are told from speech by their words, and by opening with a member's name.
+_EVENT = (
+    r" (named the group .+|changed the (group photo|theme to .+)|pinned a message"
+    r"|started (an audio call|a video (call|chat))"
+    r"|missed (a|an) (audio |video )?(call|chat)( from .+\.)?|unsent a message"
+    r"|set (the|your|his|her|their) (own )?nickname (for .+ )?to .+"
+    r"|wasn't notified about this message because .+|are now connected on Messenger)\.?"
+)
+_CALL_ENDED = r"(Audio call|Video chat|The (video )?(call|chat)) ended\.?"
 
 
 def recognises(source: Source) -> bool:
@@ -47,10 +56,12 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def _convert(thread: Record, source: Source) -> Conversation:
+    notice = _notice_in(thread)
     messages = [
         message
         for part in reversed([thread, *_older_parts(source)])
         for record in _oldest_first(records_of(part.get("messages")))
+        if not notice.fullmatch(_mended(record.get("content")))
         for message in _messages(record, source)
     ]
     # The folder above changes when a thread is archived.
@@ -62,6 +73,12 @@ def _convert(thread: Record, source: Source) -> Conversation:
         id_is_unique=bool(name),
         title=label_of(_mended(thread.get("title")), thread.get("threadName")),
     )
+
+
+def _notice_in(thread: Record) -> re.Pattern[str]:
+    names = [_mended(member.get("name")) for member in records_of(thread.get("participants"))]
+    subjects = {"You", *names, *(name.partition(" ")[0] for name in names)}
+    return re.compile(f"({'|'.join(map(re.escape, subjects))}){_EVENT}|{_CALL_ENDED}")
 
 
 def _older_parts(source: Source) -> Iterator[Record]:

@@ -6,7 +6,7 @@ from datetime import tzinfo
 
 from episodestore.basics.conversations import Conversation, Message
 from episodestore.readers import speakers
-from episodestore.readers.building import TERMINAL_CODE, said
+from episodestore.readers.building import TERMINAL_CODE, said, without_thinking_time
 from episodestore.readers.chat_text.fences import Fences, opens_fence, without_closing_rules
 from episodestore.readers.chat_text.labels import Label, Labelling, labelling_from, labelling_of
 from episodestore.readers.dates import guess_start, moment
@@ -99,5 +99,6 @@ def _turns(lines: list[str], labels: list[Label], zone: tzinfo) -> list[list[Mes
         if tag := _TIME_TAG.match(words):
             words, time = words[tag.end() :], tag[1]
         role, name = speakers.role_and_name(label.speaker)
+        words = without_thinking_time(words) if role == "assistant" else words
         turns.append(said(role, words, name=name, timestamp=moment(time, zone)))
     return turns

@@ -20,6 +20,7 @@ KIND = "meeting"
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]++)>")
 _TAG = re.compile(r"</?(?:[a-zA-Z][^<>]{0,200}|[\d:.]+)>|\{\\an?\d\}")
 _PREFIX = re.compile(rf"(?P<dash>- |>> )?{speakers.LABEL}(?::(?: |$)|：)(?P<text>.*)")
+_BRACKETED = re.compile(r"\(.*\)")
 _NUMBERED = re.compile(rf"[\[(](?P<name>(?i:{speakers.NUMBERED.pattern}))[\])]:? ?(?P<text>.*)")
 
 
@@ -52,10 +53,11 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def _lines(cues: list[Cue], *, scrolls: bool) -> Iterator[_Line]:
+    _take_bracketed_names(cues)
     have_name_lines = _have_name_lines(cues)
     shown = ""
     for cue in cues:
-        speaker = cue.lines.pop(0) if have_name_lines and len(cue.lines) > 1 else None
+        speaker = cue.lines.pop(0) if have_name_lines and len(cue.lines) > 1 else cue.speaker
         opens_cue = True
         for line in cue.lines:
             pieces = _VOICE.split(line)
@@ -65,6 +67,14 @@ def _lines(cues: list[Cue], *, scrolls: bool) -> Iterator[_Line]:
                 if words and not (scrolls and words == shown):
                     yield _Line(cue.offset, speaker, words, opens_cue)
                     shown, opens_cue = words, False
+
+
+def _take_bracketed_names(cues: list[Cue]) -> None:
+    """The captions in Meet's recordings open with one. Elsewhere a few cues have a sound there."""
+    named = [cue for cue in cues if len(cue.lines) > 1 and _BRACKETED.fullmatch(cue.lines[0])]
+    if len(named) > max(1, 0.8 * len(cues)):
+        for cue in named:
+            cue.speaker = cue.lines.pop(0)[1:-1].strip() or None
 
 
 def _have_name_lines(cues: list[Cue]) -> bool:

@@ -11,9 +11,10 @@ _CLOCK = r"(?:\d{1,4}:)?\d\d?:\d\d?[.,]\d{1,3}"
 # As WebVTT parses it: any white space or none around the arrow, and anything for settings.
 _ARROW = re.compile(rf"\s*+({_CLOCK})\s*+-->\s*+{_CLOCK}(?!\d).*")
 _SBV = re.compile(r"\s*+(\d{1,3}:\d\d:\d\d\.\d{3}),\d{1,3}:\d\d:\d\d\.\d{3}\s*")
-_MOMENT = rf"(?:{_CLOCK}|\d{{1,6}}\.\d{{1,3}}(?=s))"
+_MOMENT = rf"(?:{_CLOCK}|\d{{1,6}}\.\d{{1,3}})"
 _PRINTED = re.compile(rf"(?:Transcript: )?\[({_MOMENT})s?\s--?>\s{_MOMENT}s?\](.*)")
 _LOGGED = re.compile(r"Detect(ing|ed) language|([a-z]++_\w++|main):|.*Warning: |\s+warn")
+_WEBEX_ID = re.compile(r'\d+ "(.+)" \(\d+\)\s*')
 _NOT_A_CUE = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 
 
@@ -23,6 +24,7 @@ class Cue:
     lines: list[str] = field(default_factory=list)
     # Old Teams documents have no header or counters, and give the name a line of its own.
     may_begin_with_name: bool = False
+    speaker: str | None = None
 
 
 @dataclass
@@ -64,7 +66,8 @@ def track_of(text: str) -> Track:
             track.strays += 0 if is_spaced else sum(bool(x.strip()) for b in rest for x in b)
         words = [line.strip() for block in blocks for line in block if line.strip()]
         is_old_teams = not is_vtt and timing.re is _ARROW and "." in timing[1]
-        track.cues.append(Cue(offset_of(timing[1]), words, is_old_teams))
+        named = _WEBEX_ID.fullmatch(lines[start - 1])
+        track.cues.append(Cue(offset_of(timing[1]), words, is_old_teams, named and named[1]))
     return track
 
 

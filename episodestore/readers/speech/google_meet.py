@@ -13,6 +13,14 @@ _TEXT = r"(?:\s+(?P<text>.*))?"
 _LABEL = re.compile(rf"(?:\*\*)?{speakers.LABEL}(?:\*\*)?:(?:\*\*)?{_TEXT}")
 # Bold type shows where a name ends, even if it has a colon of its own.
 _BOLD = re.compile(rf"\*\*(?P<name>[^\s*][^*]{{0,{speakers.LONGEST_LABEL}}}):\*\*{_TEXT}")
+# The word that ends a transcript's title, and the language that it shows the date to be in.
+_LANGUAGES = {"Transcript": "en", "Transcripción": "es", "Transcrição": "pt", "Transcription": "fr"}
+_LANGUAGES |= {"Transkript": "de", "Trascrizione": "it", "文字起こし": "ja", "스크립트": "ko"}
+TITLE_END = re.compile(rf"(?m) ?\\?[-–] ({'|'.join(_LANGUAGES)})\b\W{{0,9}}$")
+_TAB = re.compile(r"[#* ]*+(📖|📝) \w+\**")
+_DATE = re.compile(r"(?:(\d\d?)\.? (?:de )?)?([^\W\d]+)\.? (?:(\d\d?), |de )?(\d{4})")
+# "Transcription ended after 00:28:51", in any language.
+_ENDED = re.compile(r"[^:]{0,60}\d\d:\d\d:\d\d[^:]{0,30}")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
@@ -25,6 +33,8 @@ def parse(lines: list[str], *, is_signed: bool) -> Transcript | None:
     }
     if not times and not is_signed:
         return None
+    if any(map(TITLE_END.search, lines)):
+        lines = _without_footer(lines, times)
     labels = _labels(lines, times)
     opening: list[str] = []
     utterances: list[Utterance] = []
@@ -37,13 +47,46 @@ def parse(lines: list[str], *, is_signed: bool) -> Transcript | None:
             utterances.append(Utterance(name, offset, [words]))
         else:
             (utterances[-1].lines if utterances else opening).append(line)
-    return Transcript(opening, utterances) if utterances else None
+    is_titled = any(map(TITLE_END.search, opening))
+    return Transcript(opening, utterances, is_titled) if utterances else None
+
+
+def _without_footer(lines: list[str], times: dict[int, timedelta]) -> list[str]:
+    """It gives the meeting's length, and then a sentence about errors."""
+    for number in [n for n, line in enumerate(lines) if line][-2:]:
+        is_last = not any(map(_LABEL.fullmatch, lines[number:]))
+        if number not in times and _ENDED.fullmatch(lines[number]) and is_last:
+            return lines[:number]
+    return lines
+
+
+def tidied(opening: list[str]) -> list[str]:
+    """The transcript's own date and title come first, and then any notes that stood above them."""
+    lines = "\n".join(opening).rstrip().split("\n")
+    end = TITLE_END.search(title := lines.pop())
+    if not end or speakers.is_field(title.partition(":")[0]):
+        return opening
+    dates = {line: date for line in lines if (date := _date(line, _LANGUAGES[end[1]]))}
+    notes = [line for line in lines if line not in dates and not _TAB.fullmatch(line)]
+    return [*dates.values(), f"# {title[: end.start()].strip('#* ')}", *notes]
+
+
+def _date(line: str, language: str) -> str | None:
+    if not (date := _DATE.fullmatch(line)) or not (day := date[1] or date[3]):
+        return None
+    from babel.dates import get_month_names
+
+    names = get_month_names("wide", locale=language).items()
+    month = next((n for n, name in names if name.lower().startswith(date[2].lower())), None)
+    return f"{date[4]}-{month:02}-{day:0>2}" if month else None
 
 
 def _labels(lines: list[str], times: dict[int, timedelta]) -> dict[int, tuple[str, str]]:
     """The name and the words of each line that has both."""
     # Notes on the meeting may stand above its transcript.
-    start = next((number for number, offset in times.items() if not offset), None)
+    title = next((n for n, line in enumerate(lines) if TITLE_END.search(line)), len(lines))
+    below = next((n for n in range(title + 1, len(lines)) if lines[n]), None)
+    start = below if below in times else next((n for n, x in times.items() if not x), None)
     spoken = [n for n in range(start or 0, len(lines)) if lines[n] and n not in times]
     found = {n: x for n in spoken if (x := _BOLD.fullmatch(lines[n]) or _LABEL.fullmatch(lines[n]))}
     if start is None:  # nothing else sets off a header's fields

@@ -12,10 +12,17 @@ _CLOCK = re.compile(rf"(?P<spelled>{_SPELLED})? ?(?P<time>\d{{1,3}}:[0-5]\d(?::[
 _CAPTION = re.compile(rf"(?P<name>.{{1,{speakers.LONGEST_LABEL}}}?) {_SPELLED}")
 _PORTRAIT = re.compile(r"!\[[^\]]*\]\(\S*\)|_{3,}")
 _EVENT = re.compile(r"(started|stopped) transcription")
+_SIGN = "Transcript. Use arrow keys to navigate between transcript entries."
+# Copying the whole page brings its tabs and buttons along.
+_CONTROL = re.compile(
+    r"Chat|Shared?|Recap|Speaker Coach|Q&A|Meeting Whiteboard|Has context menu|Open in Stream"
+    r"|Content|No files were shared\.|(AI n|N)otes|Mentions|Download|Search|\d+(/\d+)?"
+    rf"|{re.escape(_SIGN)}.*"
+)
 
 
 def parse(lines: list[str]) -> Transcript | None:
-    lines = [line for line in lines if line and not _PORTRAIT.fullmatch(line)]
+    lines = _with_whole_clocks([line for line in lines if line and not _PORTRAIT.fullmatch(line)])
     clocks = _clocks(lines)
     if not clocks:
         return None
@@ -36,7 +43,21 @@ def parse(lines: list[str]) -> Transcript | None:
         elif caption["name"] != utterances[-1].name:
             # The panel scrolls, so a copy may lack the heading above a caption.
             utterances.append(Utterance(caption["name"], utterances[-1].offset))
-    return Transcript(opening, utterances)
+    if is_signed := any(line.startswith(_SIGN) for line in opening):
+        opening = [line for line in opening if not _CONTROL.fullmatch(line)]
+    return Transcript(opening, utterances, is_signed)
+
+
+def _with_whole_clocks(lines: list[str]) -> list[str]:
+    """Some browsers put the time in words and the time in figures on a line each."""
+    whole: list[str] = []
+    for line in lines:
+        clock = _CLOCK.fullmatch(f"{whole[-1]} {line}") if whole else None
+        if clock and _says_it_twice(clock):
+            whole[-1] = clock[0]
+        else:
+            whole.append(line)
+    return whole
 
 
 def _clocks(lines: list[str]) -> dict[int, re.Match[str]]:

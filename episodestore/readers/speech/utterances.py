@@ -36,6 +36,8 @@ class Transcript:
     # The lines before the first speaker.
     opening: list[str]
     utterances: list[Utterance]
+    # The opening names the program, so it may be of any length.
+    is_signed: bool = False
 
 
 def joined(pieces: Iterable[Utterance]) -> list[Utterance]:

@@ -1,9 +1,9 @@
 """Zoom's chat, as it is saved from the meeting and as it comes with a recording."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
-from episodestore.readers.dates import offset_of
+from episodestore.readers.dates import offset_of, spelled_moment
 from episodestore.readers.speech.utterances import Transcript, Utterance
 
 _TIME = r"(?:(?P<day>\d{4}-\d\d-\d\d) )?(?P<time>\d\d?:[0-5]\d:[0-5]\d)"
@@ -18,6 +18,13 @@ _TO = r"(?:[Tt]o|[Aa]n|[Pp]ara|[AaÀà]|[Aa]an|[Nn]aar|[Tt]ill|[Dd]o|[Кк]ом�
 _SET_OFF_RECIPIENT = re.compile(rf"(.+?)  {_TO}  .+")
 _RECIPIENT = re.compile(rf"(.+) {_TO} (.+)")
 _AUDIENCE = re.compile(r"(?i)everyone|.*(panelists|attendees|\(priv\w+\)|\(direct message\))")
+# Copied from the chat's window, it has the time last.
+_COPIED = re.compile(
+    r"(?:From )?(?P<who>.{1,250}?) to (?:Everyone|(?:All|Hosts and) [Pp]anelists(?: and attendees)?"
+    r"|.{1,120}\((?:Privately|[Dd]irect [Mm]essage)\)):?\s++"
+    r"(?:\((?P<day>\w{3} \d\d?, \d{4}), )?(?P<time>\d\d?:[0-5]\d)(?:\s(?P<half>[AP]M))?\)?"
+)
+_LAYOUTS = (_RECORDED, _SAVED, _COPIED)
 _QUOTE = r"[\"“„«].{0,80}?[\"”“»]"
 _REACTION = re.compile(
     rf"(?s)(Reacted to|A réagi à|Reagiu a|(Se )?[Hh]a reaccionado a|Reaccionó a) {_QUOTE} \w+ \S+"
@@ -39,7 +46,7 @@ def parse(lines: list[str]) -> Transcript | None:
     utterances: list[Utterance] = []
     layout = None
     for line in lines:
-        layout = layout or next((x for x in (_RECORDED, _SAVED) if x.fullmatch(line)), None)
+        layout = layout or next((x for x in _LAYOUTS if x.fullmatch(line)), None)
         if label := layout and layout.fullmatch(line):
             utterances.append(_utterance(label))
         else:
@@ -47,7 +54,8 @@ def parse(lines: list[str]) -> Transcript | None:
     if not utterances:
         return None
     # A recording's chat may have the same layout, with times that count from its start.
-    is_time_of_day = layout is _SAVED and utterances[0].offset >= timedelta(hours=1)
+    is_late = utterances[0].offset >= timedelta(hours=1)
+    is_time_of_day = layout is _COPIED or (layout is _SAVED and is_late)
     previous = timedelta()
     for each in utterances:
         while is_time_of_day and not each.day and each.offset < previous - _HALF_A_DAY:
@@ -60,6 +68,12 @@ def parse(lines: list[str]) -> Transcript | None:
 
 def _utterance(label: re.Match[str]) -> Utterance:
     name = label["who"].strip()
+    if label.re is _COPIED:
+        clock = offset_of(f"{label['time']}:00")
+        if label["half"]:
+            clock = clock % _HALF_A_DAY + _HALF_A_DAY * (label["half"] == "PM")
+        date = spelled_moment(label["day"] or "", UTC, day_first=False)
+        return Utterance(name, clock, day=date and date.replace(tzinfo=None))
     if label.re is _SAVED:
         name = _sender(name, has_recipient=not label["text"])
     try:
