@@ -108,6 +108,16 @@ def test_pasted_messages_stay_in_the_message(tmp_path, export, words):
     assert read(tmp_path, export(*(f"{name}: {text}" for name, text in said))).said == said
 
 
+def test_a_line_with_a_date_of_its_own_is_no_notice(tmp_path):
+    plan = "My week\n20/03/2025, 10:00 - dentist\n02/03/2025, 09:00 - paid the rent"
+    text = (
+        f"14/03/2025, 09:00 - Ann: {plan}\n"
+        "14/03/2025, 09:05 - Cy joined using this group's invite link\n"
+        "14/03/2025, 09:10 - Bo: Good luck\n"
+    )
+    assert read(tmp_path, text).said == [("Ann", plan), ("Bo", "Good luck")]
+
+
 def test_a_last_message_may_quote_too(tmp_path):
     assert len(read(tmp_path, android("Bo: Hi", f"Ann: Look\n{PASTED}")).messages) == 2
 

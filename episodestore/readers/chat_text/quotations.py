@@ -13,6 +13,8 @@ SENDER = re.compile(r"(?s)\u200e?(?:~ ?)?([^:\n]{1,100}):(?: |\n|$)(.*)")
 _LONGEST_QUOTATION = 200
 # With no end to show it for one, and nothing said to introduce it.
 _LONGEST_OPEN_QUOTATION = 20
+# The notice on encryption, which opens an export and may have any date, is longer.
+_LONGEST_DATED_LINE = 60
 # A phone's messages may be out of order by this much, as when its clocks go back.
 DISORDER = timedelta(hours=2)
 _MINUTE = timedelta(minutes=1)
@@ -45,6 +47,8 @@ class _Export:
         """How many stamps, from this one on, lie inside the host's message."""
         first = self._stamps[index]
         is_alike = first.style == host.style
+        if is_alike and not _sender(first) and self._is_dated_line(host, index):
+            return 1
         if is_alike and (_same_day(host, first) or not self._is_before(first, host, DISORDER)):
             return 0
         ahead = self._stamps[index : index + _LONGEST_QUOTATION]
@@ -65,6 +69,14 @@ class _Export:
             return count
         is_past = not any(self._is_before(host, stamp) for stamp in run)
         return count * (is_past and count <= _LONGEST_OPEN_QUOTATION and self._strange(run))
+
+    def _is_dated_line(self, host: Stamp, index: int) -> bool:
+        """As in a list of appointments. It looks like a notice, but the chat passes its time by."""
+        line, ahead = self._stamps[index], self._stamps[index : index + _LONGEST_OPEN_QUOTATION]
+        sequel = next(filter(_sender, ahead), None)
+        if not sequel or self._is_before(sequel, host) or len(line.rest) > _LONGEST_DATED_LINE:
+            return False
+        return self._is_before(line, host, DISORDER) or self._is_before(sequel, line, DISORDER)
 
     def _is_before(self, one: Stamp, other: Stamp, margin: timedelta = timedelta()) -> bool:
         """Whether it surely is, in whichever order a date that does not show it is read."""
