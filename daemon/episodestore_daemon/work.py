@@ -119,9 +119,11 @@ class Work:
                 files.delete(db, users.key_of(db, source.user_id), source.name)
 
     def _embed_a_batch(self) -> bool:
+        if not self._embedded:  # reading and describing say nothing of the model's pace
+            self._reported_at = time.monotonic()
         embedded = next(pending.in_steps(self._core, batch_turns=BACKGROUND_BATCH_TURNS), None)
         if embedded is None:
-            self._embedded, self._reported_at = 0, time.monotonic()
+            self._embedded = 0
             return False
         self._embedded += embedded
         if (elapsed := time.monotonic() - self._reported_at) >= REPORT_SECONDS and self._embedded:
@@ -129,5 +131,5 @@ class Work:
                 waiting = backlog.turns_waiting(db)
             left = timedelta(seconds=round(waiting * elapsed / self._embedded))
             log.info("Embedding: %d turns to go, about %s left", waiting, left)
-            self._embedded, self._reported_at = 0, time.monotonic()
+            self._embedded = 0
         return True
