@@ -25,11 +25,14 @@ def as_metadata(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
 
 
 def _source_format(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
-    """As a filter, the name of an output's format would just find nothing."""
-    if name in ("json", "jsonl", "markdown"):
-        raise click.BadParameter(
-            "it names a source's format, such as chatgpt; for JSON, use --json"
-        )
+    """A misspelt one, or that of an output, would just find nothing."""
+    if name is None:
+        return None
+    from episodestore.readers.formats import NAMES  # slow, and seldom needed
+
+    if name not in NAMES:
+        hint = "; for JSON output, use --json" if "json" in name else ""
+        raise click.BadParameter(f"it names a source's format, one of {', '.join(NAMES)}{hint}")
     return name
 
 

@@ -73,6 +73,7 @@ def test_excluding_a_session_that_is_not_stored_yet_hides_no_other(store, run):
 def test_the_filter_by_format_is_not_mistaken_for_the_outputs(run):
     run("digest", "--format", "markdown", status=2)
     run("search", "bread", "--format", "json", status=2)
+    run("search", "bread", "--format", "chatgtp", status=2)
 
 
 def test_show_prints_neighbours(store, run):

@@ -75,3 +75,4 @@ TEXT_READERS: tuple[Reader, ...] = (
     plain_text,
 )
 GROWING_TEXT_READERS: tuple[GrowingReader, ...] = (whatsapp, plain_text)
+NAMES = sorted({each.FORMAT for each in (*JSON_READERS, *DATABASE_READERS, *TEXT_READERS)})
