@@ -36,6 +36,9 @@ FILTERS = [
     {"metadata": {"tags": {"$contains": "t2"}}},
     {"metadata": {"tags": ["t2"]}},
     {"metadata": {"day": {"$gte": "2024-01-30"}}},
+    {"metadata": {"day": {"$gt": "2024-01", "$lt": "2024-01-09T12:00"}}},
+    {"metadata": {"day": {"$gt": "2024-01-30", "$lte": "é"}}},
+    {"metadata": {"day": {"$contains": "-02-"}}},
 ]
 
 pytestmark = pytest.mark.usefixtures("tiny_packs")

@@ -1,10 +1,13 @@
 """Which episodes on a shelf may pass a search's filters. SQL has the last word on each."""
 
+from typing import Any
+
 import apsw
 import numpy as np
+from numpy.typing import NDArray
 
 from episodestore.search.metadata_filter import KeyTest
-from episodestore.search.packed.shelf import Mask, Shelf
+from episodestore.search.packed.shelf import Mask, Places, Shelf
 from episodestore.search.scope import Scope
 from episodestore.search.statement import Statement
 from episodestore.storage.packs import facets
@@ -58,16 +61,26 @@ class Narrowing:
             equal = self._having(*(facets.of_value("value", key, each) for each in operands))
             self._keep(~equal if operator == "$ne" else equal)
         elif operator in COMPARISONS and (bound := facets.as_number(operands[0])) is not None:
-            parts = [self._shelf.postings(self._db, each) for each in facets.of_number(key)]
-            numbers = np.column_stack([part for _, part in parts]).view("<f8")[:, 0]
+            places, numbers = self._spelt(facets.of_number(key), "<f8")
             passes = COMPARISONS[operator](numbers, bound)
             if abs(bound) >= LARGEST_EXACT:
                 passes, self.is_rough = passes | (numbers == bound), True
-            self._keep(self._shelf.marking(parts[0][0][passes]))
-        else:  # an item of a list, or a test of text
-            texts = self._having(facets.facet("text", key))
+            self._keep(self._shelf.marking(places[passes]))
+        elif operator in COMPARISONS:
+            places, openings = self._spelt(facets.of_text(key), f"S{facets.OPENING_BYTES}")
+            limit = np.array(facets.opening(operands[0]))
+            ties = openings == limit
+            self.is_rough |= bool(ties.any())
+            self._keep(self._shelf.marking(places[COMPARISONS[operator](openings, limit) | ties]))
+        else:  # an item of a list, or a part of a text
+            texts = self._having(facets.of_text(key)[0])
             self.is_rough |= bool(texts.any())
             self._keep(texts | self._having(facets.of_value("item", key, operands[0])))
+
+    def _spelt(self, bytes_of_value: list[str], dtype: str) -> tuple[Places, NDArray[Any]]:
+        """The episodes that have such a value, and each one's."""
+        parts = [self._shelf.postings(self._db, each) for each in bytes_of_value]
+        return parts[0][0], np.column_stack([part for _, part in parts]).view(dtype)[:, 0]
 
     def _keep(self, mask: Mask) -> None:
         self.mask = mask if self.mask is None else self.mask & mask

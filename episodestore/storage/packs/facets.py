@@ -15,6 +15,7 @@ from episodestore.storage.turns import StoredTurn
 
 PLAIN = ("project", "kind", "format", "sentiment")
 NUMBER = struct.Struct("<d")
+OPENING_BYTES = 10  # of text that may be compared by order: an ISO date
 
 
 def facet(name: str, value: object) -> str:
@@ -48,6 +49,15 @@ def of_number(key: str) -> list[str]:
     return [facet(f"byte {place}", key) for place in range(NUMBER.size)]
 
 
+def opening(text: str) -> bytes:
+    return text.encode(errors="replace")[:OPENING_BYTES].ljust(OPENING_BYTES, b"\0")
+
+
+def of_text(key: str) -> list[str]:
+    """As `of_number`, for a text's opening."""
+    return [facet(f"text byte {place}", key) for place in range(OPENING_BYTES)]
+
+
 def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -> dict[str, int]:
     """Each with its frequency."""
     *plain, mentions, keywords, of_session, own = db.execute(
@@ -63,12 +73,14 @@ def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -
     for named in {*json.loads(mentions), *json.loads(keywords)}:
         parts = named.split("/")
         found += [in_any_case("mentions", "/".join(parts[at:])) for at in range(len(parts))]
-    numbers: dict[str, int] = {}
+    spelt: dict[str, int] = {}
     for name, value in (json.loads(of_session) | json.loads(own)).items():
         found += _of_entry(name, value)
         if (number := as_number(value)) is not None:
-            numbers.update(zip(of_number(name), NUMBER.pack(number), strict=True))
-    return dict.fromkeys(found, 0) | numbers
+            spelt.update(zip(of_number(name), NUMBER.pack(number), strict=True))
+        elif isinstance(value, str):
+            spelt.update(zip(of_text(name), opening(value), strict=True))
+    return dict.fromkeys(found, 0) | spelt
 
 
 def _of_entry(key: str, value: object) -> Iterator[str]:
@@ -76,5 +88,3 @@ def _of_entry(key: str, value: object) -> Iterator[str]:
         yield from (of_value("item", key, item) for item in value if is_plain(item))
     if is_plain(value):
         yield of_value("value", key, value)
-    if isinstance(value, str):
-        yield facet("text", key)
