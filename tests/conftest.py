@@ -2,26 +2,53 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import apsw
 import pytest
 
 from episodestore import EpisodeStore
-from episodestore.config.settings import EmbeddingSettings
 from faulty_disk import Disk
-from support import Cli
+from support import MODELS, Cli, Process, loggers_kept
 
-MODELS = os.environ.get("EPISODES_EMBEDDING_CACHE_DIR") or str(EmbeddingSettings().cache_dir)
 FIRST_RELEASE = "ea30186"
 AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_")
 
 
+def pytest_configure():
+    # A shell's background job ignores SIGINT. Our processes would inherit that, but not a handler.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
+    # Or numpy starts threads in every process, which spin on the cores of the other tests.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """Quicker than `mktemp`, which lists all the folders that it has made to number the next."""
+    parent = tmp_path_factory.mktemp("folders")
+    numbers = count()
+
+    def make(name):
+        (folder := parent / f"{name}{next(numbers)}").mkdir(0o700)
+        return folder
+
+    return make
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("home")
+def loggers():
+    with loggers_kept():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(new_folder, monkeypatch):
+    folder = new_folder("home")
     for name in list(os.environ):
         if name.startswith(("EPISODES_", "XDG_", *AGENT_VARIABLES)):
             monkeypatch.delenv(name)
@@ -29,13 +56,13 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("EPISODES_EMBEDDING_CACHE_DIR", MODELS)
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("EPISODES_STORE_TIMEZONE", "UTC")
-    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+    monkeypatch.chdir(new_folder("work"))
     return folder
 
 
 @pytest.fixture
-def db_path(tmp_path_factory):
-    return tmp_path_factory.mktemp("store") / "episodes.db"
+def db_path(new_folder):
+    return new_folder("store") / "episodes.db"
 
 
 @pytest.fixture
@@ -88,6 +115,12 @@ def cli(db_path):
     runner.stop_all()
 
 
+@pytest.fixture
+def real_processes(cli):
+    """Each command of `cli` gets a process of its own."""
+    cli.apart = True
+
+
 @pytest.fixture(scope="session")
 def first_release_code(tmp_path_factory):
     root, folder = Path(__file__).parents[1], tmp_path_factory.mktemp("first-release")
@@ -110,7 +143,7 @@ def first_release(first_release_code):
         env = os.environ | {"PYTHONPATH": path, "EPISODES_WATCH_SETTLE_SECONDS": "0"}
         line = [sys.executable, *map(str, words)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        started.append(subprocess.Popen(line, env=env, text=True, bufsize=1, **pipes))
+        started.append(Process(line, env=env, text=True, bufsize=1, **pipes))
         return started[-1]
 
     yield start

@@ -1,14 +1,25 @@
-"""What several test files need: conversations, real processes, and a stock shell."""
+"""What several test files need: conversations, the command line, and a stock shell."""
 
 import json
+import logging
+import os
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import pytest
+from click.testing import CliRunner
 
+from episodestore.cli import main
+from episodestore.config.settings import EmbeddingSettings
+
+MODELS = os.environ.get("EPISODES_EMBEDDING_CACHE_DIR") or str(EmbeddingSettings().cache_dir)
 COMMAND = [sys.executable, "-m", "episodestore"]
+# These commands take over the signals, or end the process themselves.
+OWN_THEIR_PROCESS = ("hook", "mcp", "serve", "watch")
+HANG_SECONDS = 120  # only ends a hang: it is no measure of speed
 
 DATABASE = (
     "How do I connect to Neo4j from Python?",
@@ -74,15 +85,57 @@ def stock_shell(db_path, script):
     return json.loads(done.stdout or "[]")
 
 
-class Cli:
-    """Runs `episode-store` on one file, in real processes."""
+class Process(subprocess.Popen):
+    """No wait for it lasts for ever."""
 
-    def __init__(self, db_path):
+    def wait(self, timeout=None):
+        return super().wait(HANG_SECONDS if timeout is None else timeout)
+
+    def communicate(self, input=None, timeout=HANG_SECONDS):
+        return super().communicate(input, timeout)
+
+
+def run_apart(words, input=""):
+    """Runs `episode-store` in a process of its own."""
+    line = [*COMMAND, *words]
+    return subprocess.run(
+        line, input=input, capture_output=True, encoding="utf-8", timeout=HANG_SECONDS
+    )
+
+
+@contextmanager
+def loggers_kept():
+    """A command sends the log to its stderr, where `caplog` would never see it again."""
+    loggers = map(logging.getLogger, ("episodestore", "episodestore_daemon"))
+    before = [(each, each.level, each.handlers[:], each.propagate) for each in loggers]
+    try:
+        yield
+    finally:
+        for logger, level, handlers, propagate in before:
+            logger.setLevel(level)
+            logger.handlers, logger.propagate = handlers, propagate
+
+
+def run_here(words, input=""):
+    """Runs `episode-store` in this process, which has imported it and loaded the model already."""
+    with loggers_kept():
+        done = CliRunner().invoke(
+            main, words, input, catch_exceptions=False, prog_name="episode-store"
+        )
+    return subprocess.CompletedProcess(words, done.exit_code, done.stdout, done.stderr)
+
+
+class Cli:
+    """Runs `episode-store` on one file: in this process, unless it is `apart` or needs its own."""
+
+    def __init__(self, db_path, apart=False):
         self.db_path = db_path
+        self.apart = apart
         self._started = []
 
     def __call__(self, *words, status=0, input=""):
-        done = subprocess.run(self.line(*words), input=input, capture_output=True, text=True)
+        run = run_apart if self.apart or words[0] in OWN_THEIR_PROCESS else run_here
+        done = run(self._arguments(words), input)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done
@@ -91,13 +144,16 @@ class Cli:
         return json.loads(self(*words, "--json", **keywords).stdout)
 
     def line(self, *words):
-        return [*COMMAND, *map(str, words), "--db", str(self.db_path)]
+        return [*COMMAND, *self._arguments(words)]
 
     def start(self, *words, **keywords):
-        self._started.append(subprocess.Popen(self.line(*words), text=True, **keywords))
+        self._started.append(Process(self.line(*words), text=True, **keywords))
         return self._started[-1]
 
     def stop_all(self):
         for process in self._started:
             process.kill()
             process.wait()
+
+    def _arguments(self, words):
+        return [*map(str, words), "--db", str(self.db_path)]

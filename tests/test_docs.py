@@ -13,7 +13,7 @@ import tomli
 import write_reference
 from episodestore import EpisodeStore
 from episodestore.config.loading import load_settings
-from support import BAKING, COMMAND, chat, stock_shell
+from support import BAKING, chat, run_apart, run_here, stock_shell
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -30,7 +30,9 @@ def blocks_of(page):
 def examples(language):
     """Each page that has blocks in this language, with the blocks. The quickstart runs whole."""
     found = {p: [text for kind, text in blocks_of(p) if kind == language] for p in PAGES}
-    return [pytest.param(b, id=page.name) for page, b in found.items() if b and page != QUICKSTART]
+    return [
+        pytest.param(page, b, id=page.name) for page, b in found.items() if b and page != QUICKSTART
+    ]
 
 
 def output_of(*command):
@@ -43,15 +45,16 @@ def without_ids_and_scores(output):
     return re.sub(r"\b[0-9a-f]{16}\b|\[\d\.\d\d\]", "…", output).strip()
 
 
-def run_console(block):
+def run_console(block, run):
     """Runs each command, and compares its output with any that the block shows."""
     before, *commands = re.split(r"^\$ episode-store ", block, flags=re.M)
     assert commands and not before
     for command in commands:
         line, _, shown = command.partition("\n")
-        printed = output_of(*COMMAND, *shlex.split(line))
+        done = run(shlex.split(line))
+        assert done.returncode == 0, (line, done.stderr)
         if shown.strip():
-            assert without_ids_and_scores(printed) == without_ids_and_scores(shown)
+            assert without_ids_and_scores(done.stdout) == without_ids_and_scores(shown)
 
 
 def sections_of(page):
@@ -78,7 +81,7 @@ def test_the_quickstart_goes_from_an_empty_store_to_the_answer():
     answer = None
     for language, block in blocks_of(QUICKSTART):
         if language == "console":
-            run_console(block)
+            run_console(block, run_apart)
         elif language == "python":
             answer = output_of(sys.executable, "-c", block)
         elif language == "text":
@@ -88,13 +91,13 @@ def test_the_quickstart_goes_from_an_empty_store_to_the_answer():
         assert store.stats().turns == 0
 
 
-@pytest.mark.parametrize("blocks", examples("python"))
-def test_python_examples_run(default_store, blocks):
+@pytest.mark.parametrize(("page", "blocks"), examples("python"))
+def test_python_examples_run(default_store, page, blocks):
     output_of(sys.executable, "-c", "\n".join(blocks))
 
 
-@pytest.mark.parametrize("blocks", examples("sql"))
-def test_every_sql_example_returns_rows_in_a_stock_shell(default_store, blocks):
+@pytest.mark.parametrize(("page", "blocks"), examples("sql"))
+def test_every_sql_example_returns_rows_in_a_stock_shell(default_store, page, blocks):
     with EpisodeStore() as store:
         for number, text in enumerate(BAKING):
             store.add_episode(f"baking {number}", chat(text))
@@ -102,14 +105,14 @@ def test_every_sql_example_returns_rows_in_a_stock_shell(default_store, blocks):
     assert [block for block in blocks if not stock_shell(default_store, block)] == []
 
 
-@pytest.mark.parametrize("blocks", examples("console"))
-def test_commands_print_what_is_shown(default_store, blocks):
+@pytest.mark.parametrize(("page", "blocks"), examples("console"))
+def test_commands_print_what_is_shown(default_store, page, blocks):
     for block in blocks:
-        run_console(block)
+        run_console(block, run_apart if page == README else run_here)
 
 
-@pytest.mark.parametrize("blocks", examples("toml"))
-def test_settings_examples_are_valid(blocks):
+@pytest.mark.parametrize(("page", "blocks"), examples("toml"))
+def test_settings_examples_are_valid(page, blocks):
     for block in blocks:
         load_settings(tomli.loads(block))  # raises for an unknown key or a bad value
 

@@ -10,6 +10,8 @@ import pytest
 
 from support import BAKING, DATABASE, TRAVEL, Cli, chat, eventually, sessions_in, texts_of
 
+pytestmark = pytest.mark.usefixtures("real_processes")
+
 MANUAL = (Path(__file__).parents[1] / "docs/scaling.md").read_text("utf-8")
 CLIENT = re.search(r"^```python\n(import json.*?)^```", MANUAL, re.M | re.S)[1]
 USER = "Zoë Ng"
@@ -98,7 +100,7 @@ def test_a_standby_takes_over_with_the_same_token(serve, cli, db_path, open_stor
     server.kill()
 
     assert restores_the_turns()
-    Cli(standby)("check")
+    Cli(standby, apart=True)("check")
     memory = client(serve(standby)[1], token)
     assert memory.search("sourdough")[0]["episode"]["session_id"] == "bread"
     assert texts_of(open_store(standby), "bread", user_id=USER) == list(BAKING[:2])
@@ -123,7 +125,7 @@ def test_a_user_moves_between_files_that_one_mirror_searches(store, open_store, 
 
         assert synced_and_found("ann") == ["bread", "db"]
         exported.write_text(cli("export", "--user", "ann").stdout)
-        Cli(tmp_path / "new.db")("ingest", exported, "--user", "ann")
+        Cli(tmp_path / "new.db", apart=True)("ingest", exported, "--user", "ann")
         cli("forget", "--everything", "--user", "ann", "--yes")
         assert (synced_and_found("ann"), synced_and_found("bob")) == (["bread", "db"], ["trip"])
         assert {each.user_id: each.episodes for each in mirror.contents()} == {"ann": 2, "bob": 1}

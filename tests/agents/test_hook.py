@@ -16,6 +16,8 @@ from episodestore.ingest import capture
 from episodestore.ingest.capture import catch_up, hook_faults
 from support import BAKING, DATABASE, TRAVEL, eventually, sessions_in, texts_of
 
+pytestmark = pytest.mark.usefixtures("real_processes")
+
 
 class Agent:
     """Writes a Claude Code transcript, and calls the hook."""

@@ -15,6 +15,8 @@ from episodestore.config.loading import load_settings
 from episodestore_daemon.services import Launchd
 from support import BAKING, COMMAND, DATABASE, chat
 
+pytestmark = pytest.mark.usefixtures("real_processes")
+
 
 @pytest.fixture
 def episode(store):

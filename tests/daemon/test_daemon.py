@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from conftest import MODELS
 from episodestore.config.settings import DEFAULT_MODEL
 from episodestore.embedding.vocabulary import known_words
-from support import BAKING, DATABASE, TRAVEL, chat, eventually, sessions_in, texts_of
+from support import BAKING, DATABASE, MODELS, TRAVEL, chat, eventually, sessions_in, texts_of
+
+pytestmark = pytest.mark.usefixtures("real_processes")
 
 
 @pytest.fixture

@@ -8,9 +8,8 @@ import onnx.parser
 import pytest
 from tokenizers import Tokenizer
 
-from conftest import MODELS
 from episodestore import ModelError
-from support import BAKING, DATABASE, chat, sessions_in
+from support import BAKING, DATABASE, MODELS, chat, sessions_in
 
 
 @pytest.fixture

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from conftest import MODELS
 from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.local import LocalEmbedder
 from episodestore.embedding.quick_start import QuickEmbedder
 from episodestore.embedding.spec import ModelSpec
-from support import BAKING, TRAVEL, chat
+from support import BAKING, MODELS, TRAVEL, chat
 
 SEARCH = """
 import sys

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from conftest import MODELS
 from episodestore.config.settings import EmbeddingSettings
 from episodestore.embedding.local import shared_embedder
 from episodestore.embedding.spec import ModelSpec
+from support import MODELS
 
 WORDS = ["cat", "dog", "sea", "red", "war", "oak", "tea"] * 22
 

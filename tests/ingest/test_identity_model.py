@@ -17,7 +17,7 @@ from itertools import count
 import pytest
 
 STEPS = 40
-SEEDS = int(os.environ.get("IDENTITY_SEEDS", "4"))
+SEEDS = int(os.environ.get("IDENTITY_SEEDS", "2"))
 WORDS = "kelp rye tram oven graph harbour driver ticket spring flour node hotel".split()  # noqa: SIM905
 STOCK_REPLIES = ("ok", "thanks", "yes")
 

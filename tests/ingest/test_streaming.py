@@ -8,6 +8,8 @@ import pytest
 
 from support import BAKING, DATABASE, chat, eventually, sessions_in, texts_of
 
+pytestmark = pytest.mark.usefixtures("real_processes")
+
 STREAM = ("ingest", "-", "--session", "live")
 
 

@@ -288,7 +288,7 @@ def test_an_old_server_is_refused_before_anything_is_made(store, server, mirror,
     assert mirror.sync(store) == Synced()
 
 
-def test_a_target_that_is_down_gives_one_line(server, cli):
+def test_a_target_that_is_down_gives_one_line(server, cli, real_processes):
     server.fault = lambda _: HANG_UP
     said = cli("search", "Neo4j", "--qdrant", server.url, status=1).stderr
     assert said.startswith(f"Error: cannot reach Qdrant at {server.url}")

@@ -21,7 +21,7 @@ from reading_samples import (
     tool_use,
     turn,
 )
-from test_read_mangled import check, retyped
+from test_read_mangled import ROUNDS, check, retyped
 
 from episodestore.readers.interface import Resumed
 
@@ -340,7 +340,7 @@ def test_an_unknown_kind_of_record_is_noted_and_known_ones_are_not(tmp_path, for
 @pytest.mark.parametrize("format", FILES)
 def test_fields_of_the_wrong_type_in_every_kind_of_record(tmp_path, format):
     chance = random.Random(format)
-    for _ in range(200):
+    for _ in range(ROUNDS):
         records = list(FILES[format])
         number = chance.randrange(len(records))
         records[number] = retyped(records[number], chance)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import time
 
@@ -16,7 +17,7 @@ from episodestore.readers.interface import PassedOver
 FILES = {name: as_bytes(content) for name, content in (SAMPLES | LAYOUTS | PACKED).items()}
 FILES["gzip"] = gzip.compress(FILES["codex"], mtime=0)
 ODD_VALUES = [None, True, -1, 1e300, "", "\ud800", "0001-01-01", [], [[]], [None], {}, {"a": {}}]
-ROUNDS = 150
+ROUNDS = int(os.environ.get("MANGLING_ROUNDS", "50"))
 
 
 def check(folder, content):

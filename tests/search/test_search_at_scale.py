@@ -6,10 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from conftest import MODELS
 from episodestore import EpisodeStore
 from episodestore.search import planning
-from support import BAKING, DATABASE, TRAVEL, Cli, chat, sessions_in, stock_shell
+from support import BAKING, DATABASE, MODELS, TRAVEL, Cli, chat, sessions_in, stock_shell
 
 START = datetime(2023, 1, 1, tzinfo=UTC)
 NOW = START + timedelta(days=1700)
