@@ -1,6 +1,7 @@
 """The manual's examples run and print what it shows, and its reference leaves nothing out."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -93,7 +94,11 @@ def test_the_quickstart_goes_from_an_empty_store_to_the_answer():
 
 @pytest.mark.parametrize(("page", "blocks"), examples("python"))
 def test_python_examples_run(default_store, page, blocks):
-    output_of(sys.executable, "-c", "\n".join(blocks))
+    Path("example.py").write_text("\n".join(blocks), "utf-8")
+    if page == README:
+        output_of(sys.executable, "example.py")
+    else:
+        runpy.run_path("example.py", run_name="__main__")
 
 
 @pytest.mark.parametrize(("page", "blocks"), examples("sql"))

@@ -20,8 +20,10 @@ def folder(store, tmp_path):
     return shutil.copytree(snapshot, tmp_path / "model")
 
 
-def test_a_model_in_a_folder_embeds(folder, open_store, tmp_path):
-    store = open_store(tmp_path / "own.db", embedding={"model": folder})
+def test_a_model_in_a_folder_embeds(folder, open_store, tmp_path, monkeypatch):
+    # Each new folder gets a vocabulary, which is slow to make whole and stays in the cache.
+    monkeypatch.setattr("episodestore.embedding.local.MOST_WORDS", 500)
+    store = open_store(tmp_path / "own.db", embedding={"model": folder, "cache_dir": tmp_path})
     store.add_turns("graph", chat(*DATABASE))
     store.add_turns("bread", chat(*BAKING))
     assert sessions_in(store.search("cooking pastry", mode="vector")) == ["bread", "graph"]
