@@ -1,10 +1,12 @@
 """Every test gets a throwaway home and working folder. Only the downloaded model is shared."""
 
+import gc
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from itertools import count
 from pathlib import Path
 
@@ -12,19 +14,33 @@ import apsw
 import pytest
 
 from episodestore import EpisodeStore
+from episodestore.cli import OBJECTS_BETWEEN_COLLECTIONS
 from faulty_disk import Disk
 from support import MODELS, Cli, Process, loggers_kept
 
+MEMORY = "/dev/shm"
 FIRST_RELEASE = "ea30186"
 AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_")
 
 
-def pytest_configure():
+def pytest_configure(config):
     # A shell's background job ignores SIGINT. Our processes would inherit that, but not a handler.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)
     # Or numpy starts threads in every process, which spin on the cores of the other tests.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # as it is after the first command in any case
+    # On a disk each commit waits for a flush. `--basetemp` puts the files there, and keeps them.
+    if not config.option.basetemp and can_hold_the_files(MEMORY):
+        config.option.basetemp = folder = tempfile.mkdtemp(prefix="episodestore-", dir=MEMORY)
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+def can_hold_the_files(folder):
+    """A container's is often tiny, or runs no programs."""
+    if sys.platform != "linux" or not os.access(folder, os.W_OK):
+        return False
+    return shutil.disk_usage(folder).free > 4 << 30 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
 
 
 @pytest.fixture(scope="session")

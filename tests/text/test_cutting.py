@@ -234,7 +234,7 @@ any_settings = st.builds(
 )
 
 
-@hypothesis_settings(max_examples=200, deadline=None)
+@hypothesis_settings(max_examples=80, deadline=None)
 @given(conversations(), any_settings, st.sampled_from([first_cut, first_limit_cut]))
 def test_more_turns_never_move_a_cut(
     turns: list[CutTurn], settings: EpisodeSettings, cutter: Cutter

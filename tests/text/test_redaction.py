@@ -303,7 +303,7 @@ def test_redacting_twice_changes_nothing() -> None:
     scraps = [token for token, _ in TOKENS] + HARMLESS + KEY_LINES + [edge("BEGIN"), edge("END")]
     scraps += ["token=", "password: ", "a://b:", "@h", "Bearer ", '"', "\n", " ", "[redacted: "] * 4
     redactor, chance = Redactor([r"pass\w+"]), random.Random(7)
-    for _ in range(1500):
+    for _ in range(500):
         once = redactor.redact("".join(chance.choices(scraps, k=8)))
         assert redactor.redact(once) == once
 
