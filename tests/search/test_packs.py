@@ -35,6 +35,9 @@ FILTERS = [
     {"metadata": {"rank": {"$in": [0, True]}}},
     {"metadata": {"tags": {"$contains": "t2"}}},
     {"metadata": {"tags": ["t2"]}},
+    {"metadata": {"tags": {"$ne": ["t2"]}}},
+    {"metadata": {"where": {"room": 1, "floors": [1.0, "é"]}}},
+    {"metadata": {"pairs": {"$contains": {"b": 2, "a": 1}}}},
     {"metadata": {"day": {"$gte": "2024-01-30"}}},
     {"metadata": {"day": {"$gt": "2024-01", "$lt": "2024-01-09T12:00"}}},
     {"metadata": {"day": {"$gt": "2024-01-30", "$lte": "é"}}},
@@ -50,6 +53,8 @@ def add(store, chance, number):
     turns[0]["name"] = chance.choice(["Émile", "Ann"])
     day = str((START + timedelta(days=number)).date())
     metadata = {"rank": number % 3, "tags": [f"t{number % 4}"], "day": day}
+    metadata["where"] = {"floors": [1.0, "é"], "room": number % 2}
+    metadata["pairs"] = [{"a": number % 3, "b": 2}]
     store.add_turns(f"s{number}", turns, project=f"p{number % 3}", metadata=metadata)
 
 

@@ -55,9 +55,7 @@ class Narrowing:
 
     def _apply_test(self, test: KeyTest) -> None:
         key, operator, operands = test["key"], test["operator"], test["operands"]
-        if not all(map(facets.is_plain, operands)):
-            self.is_rough = True
-        elif operator in ("$eq", "$in", "$ne"):
+        if operator in ("$eq", "$in", "$ne"):
             equal = self._having(*(facets.of_value("value", key, each) for each in operands))
             self._keep(~equal if operator == "$ne" else equal)
         elif operator in COMPARISONS and (bound := facets.as_number(operands[0])) is not None:

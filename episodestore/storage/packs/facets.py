@@ -27,12 +27,8 @@ def in_any_case(name: str, value: str) -> str:
     return facet(name, unicodedata.normalize("NFD", value.upper().casefold()).replace("\u0307", ""))
 
 
-def is_plain(value: object) -> bool:
-    return not isinstance(value, list | dict)
-
-
 def of_value(name: str, key: str, value: object) -> str:
-    """Of a plain value in the metadata, or in a list there."""
+    """Of a value in the metadata, or in a list there."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return facet(name, json.dumps([key, value]))
@@ -85,6 +81,5 @@ def of_episode(db: apsw.Connection, key: int, own_turns: Sequence[StoredTurn]) -
 
 def _of_entry(key: str, value: object) -> Iterator[str]:
     if isinstance(value, list):
-        yield from (of_value("item", key, item) for item in value if is_plain(item))
-    if is_plain(value):
-        yield of_value("value", key, value)
+        yield from (of_value("item", key, item) for item in value)
+    yield of_value("value", key, value)
